@@ -1,0 +1,44 @@
+"""Checks of scalar arguments. Each error names the argument."""
+
+import math
+from collections.abc import Collection
+from numbers import Real
+
+import numpy as np
+
+
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """One number from `low` to `high`, both included."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    result = float(value)
+    if math.isnan(result):
+        raise ValueError(f"{name} must be a number, not NaN")
+    if not low <= result <= high:
+        bounds = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+        raise ValueError(f"{name} must be {bounds}, not {value}")
+    return result
+
+
+def whole_number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> int:
+    """One whole number; 3.0 passes, since R users write it so, and 2.9 does not."""
+    result = number(name, value, low, high)
+    if not result.is_integer():
+        raise ValueError(f"{name} must be a whole number, not {value}")
+    return int(result)
+
+
+def flag(name: str, value: object) -> bool:
+    """True or False; 1 and 0 pass too."""
+    if not isinstance(value, (int, np.integer, np.bool_)) or value not in (0, 1):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: object, options: Collection[str]) -> str:
+    """One of `options`, or the start of exactly one, as R's match.arg allows."""
+    if isinstance(value, str):
+        matches = [value] if value in options else [o for o in options if o.startswith(value)]
+        if value and len(matches) == 1:
+            return matches[0]
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
