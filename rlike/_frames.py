@@ -1,0 +1,210 @@
+"""Users' frames, matrices and vectors as pandas and numpy objects."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+_NUMBERS_IN_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+
+
+def _library_of(value: object) -> str:
+    return type(value).__module__.partition(".")[0]
+
+
+def is_partitioned(value: object) -> bool:
+    """Whether this is a Dask collection, found without importing Dask."""
+    return hasattr(type(value), "__dask_graph__")
+
+
+def is_sparse(value: object) -> bool:
+    return type(value).__module__.startswith("scipy.sparse")
+
+
+def is_frame(value: object) -> bool:
+    """Whether this is a table with named columns, from any library."""
+    return hasattr(type(value), "columns") or isinstance(value, Mapping)
+
+
+def refuse_partitioned(value: object, name: str) -> None:
+    if is_partitioned(value):
+        raise TypeError(
+            f"{name} is partitioned (Dask) data, which this call does not support; "
+            f"if it fits in memory, pass {name}.compute()"
+        )
+
+
+def as_frame(data: Any, name: str = "data") -> pd.DataFrame:
+    """A pandas frame from one, from a dict of columns, or from any frame that narwhals reads."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    refuse_partitioned(data, name)
+    if isinstance(data, Mapping):
+        return pd.DataFrame(dict(data))
+    import narwhals as nw
+
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(f"{name} is a lazy frame; collect it first")
+    if not isinstance(frame, nw.DataFrame):
+        raise TypeError(f"{name} must be a data frame, not {type(data).__name__}")
+    return pd.DataFrame({column.name: _from_narwhals(column) for column in frame.iter_columns()})
+
+
+def _from_narwhals(column: Any) -> Any:
+    """One column, by a route that does not make polars users install pyarrow."""
+    import narwhals as nw
+
+    if column.dtype == nw.Enum:
+        return pd.Categorical(column.to_list(), categories=column.dtype.categories)
+    if column.implementation.is_polars():
+        # A polars Categorical has no level order of its own, so it counts as text.
+        return column.to_numpy()
+    return column.to_pandas().array
+
+
+def as_vector(values: Any, name: str) -> np.ndarray | pd.Categorical:
+    """One-dimensional values of any type. A single column counts; categories are kept."""
+    refuse_partitioned(values, name)
+    if is_frame(values):
+        frame = as_frame(values, name)
+        if frame.shape[1] != 1:
+            raise ValueError(f"{name} must be a single column, but has {frame.shape[1]}")
+        values = frame.iloc[:, 0]
+    elif _library_of(values) in ("polars", "pyarrow"):
+        import narwhals as nw
+
+        column = nw.from_native(values, series_only=True, pass_through=True)
+        values = _from_narwhals(column) if isinstance(column, nw.Series) else values.to_pandas()
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return pd.Categorical(values)
+    if isinstance(dtype, pd.api.extensions.ExtensionDtype):
+        plain = dtype.kind in "iufb" and not pd.isna(values).any()
+        values = values.to_numpy() if plain else values.to_numpy(dtype=object, na_value=None)
+    vector = _as_array(values, name)
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        return vector[:, 0]
+    if vector.ndim != 1:
+        found = type(values).__name__ if vector.ndim == 0 else f"an array of shape {vector.shape}"
+        raise ValueError(f"{name} must be a vector, not {found}")
+    return vector
+
+
+def _as_array(values: Any, name: str) -> np.ndarray:
+    if isinstance(values, np.ma.MaskedArray):
+        return np.asarray(np.where(values.mask, None, values.data))
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"the rows of {name} differ in length") from error
+    # numpy would turn the numbers and NaNs of a mixed list into text.
+    return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
+
+
+def as_floats(values: np.ndarray | pd.Categorical, name: str) -> np.ndarray:
+    """Numbers and logicals as float64, with NaN where missing. Text is never parsed."""
+    if isinstance(values, pd.Categorical):
+        raise TypeError(f"{name} must be numeric, but is a factor")
+    if values.dtype.kind in "iufb":
+        return values.astype(np.float64, copy=False)
+    if values.dtype != object:
+        raise TypeError(f"{name} must be numeric, but has type {values.dtype}")
+    missing = pd.isna(values)
+    present = values[~missing]
+    if pd.api.types.infer_dtype(present) not in _NUMBERS_IN_OBJECTS:
+        for value in present:
+            if not isinstance(value, (int, float, np.integer, np.floating, np.bool_)):
+                raise TypeError(f"{name} must be numeric, but holds {value!r}")
+    return np.where(missing, np.nan, values).astype(np.float64)
+
+
+class Matrix(NamedTuple):
+    """Numbers in rows and columns, with the labels that they came with, if any."""
+
+    #: float64 in either layout, maybe the user's own memory; or a canonical CSC array.
+    values: Any
+    names: tuple[str, ...] | None
+    index: pd.Index | None
+
+
+def as_matrix(x: Any, name: str, *, sparse: bool = False) -> Matrix:
+    """A frame, array or nested list of numbers. A vector is one column. NaN is let through."""
+    refuse_partitioned(x, name)
+    if is_sparse(x):
+        if not sparse:
+            raise TypeError(f"{name} is sparse, which this call does not take; use .toarray()")
+        return Matrix(_as_csc(x, name), None, None)
+    if is_frame(x):
+        frame = as_frame(x, name)
+        names = tuple(map(str, frame.columns.tolist()))
+        return Matrix(_frame_floats(frame, name), names, frame.index)
+    if isinstance(x, (pd.Series, pd.Categorical)):
+        label = getattr(x, "name", None)
+        column = as_floats(as_vector(x, name), name)[:, None]
+        return Matrix(column, None if label is None else (str(label),), index_of(x))
+    array = _as_array(x, name)
+    if array.ndim not in (1, 2):
+        found = type(x).__name__ if array.ndim == 0 else f"an array of shape {array.shape}"
+        raise TypeError(f"{name} must be a matrix or a data frame, not {found}")
+    array = array[:, None] if array.ndim == 1 else array
+    floats = _frame_floats(pd.DataFrame(array), name, 1) if array.dtype == object else array
+    return Matrix(as_floats(floats, name), None, None)
+
+
+def _frame_floats(frame: pd.DataFrame, name: str, first_number: int | None = None) -> np.ndarray:
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "iufb" for dtype in frame.dtypes.array):
+        return frame.to_numpy(dtype=np.float64)
+    values = np.empty(frame.shape, order="F")
+    for j, (label, column) in enumerate(frame.items()):
+        where = f"column {label if first_number is None else j + first_number!r} of {name}"
+        values[:, j] = as_floats(as_vector(column, where), where)
+    return values
+
+
+def _as_csc(x: Any, name: str) -> Any:
+    from scipy.sparse import csc_array
+
+    if x.ndim != 2 or x.dtype.kind not in "iufb":
+        raise TypeError(f"{name} must be a two-dimensional matrix of real numbers")
+    matrix = csc_array(x, dtype=np.float64)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()  # It may share the user's arrays.
+        matrix.sum_duplicates()
+    return matrix
+
+
+def require_finite(values: Any, name: str, names: Sequence[str] | None = None) -> None:
+    """Raises an error that gives the place of a missing or infinite value, if there is one."""
+    sparse = is_sparse(values)
+    numbers = values.data if sparse else values
+    with np.errstate(all="ignore"):
+        if np.isfinite(numbers.sum()):
+            return
+    places = np.argwhere(~np.isfinite(numbers))
+    if not len(places):
+        return
+    place = tuple(places[0])
+    kind = "a missing value (NA)" if np.isnan(numbers[place]) else "an infinite value (Inf)"
+    if sparse:
+        place = values.indices[place[0]], np.searchsorted(values.indptr, place[0], "right") - 1
+    if len(place) == 2:
+        name = f"column {repr(names[place[1]]) if names else place[1] + 1} of {name}"
+    raise ValueError(f"{name} has {kind} in row {place[0] + 1}")
+
+
+def index_of(values: object) -> pd.Index | None:
+    return values.index if isinstance(values, (pd.Series, pd.DataFrame)) else None
+
+
+def require_same_order(values: object, name: str, index: pd.Index | None, owner: str) -> None:
+    """R pairs rows by position and pandas by label; where the two would differ, neither is safe."""
+    own = index_of(values)
+    if own is None or index is None or len(own) != len(index) or own.equals(index):
+        return
+    if own.isin(index).all() and index.isin(own).all():
+        raise ValueError(
+            f"{name} has the index labels of {owner} in another order; pass "
+            f"{name}.loc[{owner}.index] to pair rows by label, or {name}.to_numpy() by position"
+        )

@@ -1,0 +1,297 @@
+"""Either calling form to arrays, and to the `Columns` that rebuild them from new data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlike._data.factor import to_factor
+from rlike._frames import (
+    as_floats,
+    as_frame,
+    as_matrix,
+    as_vector,
+    is_frame,
+    is_sparse,
+    refuse_partitioned,
+    require_finite,
+    require_same_order,
+)
+
+if TYPE_CHECKING:
+    from rlike._formula.design import Blueprint
+
+Vector = np.ndarray | pd.Categorical
+
+
+class NewRows(NamedTuple):
+    """New data in a fit's columns. Every row is kept, so `x` may hold NaN."""
+
+    x: Any
+    index: pd.Index
+    offset: np.ndarray | None  # From the formula's offset() terms.
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a model was fitted on. It holds no rows, so fits keep and pickle it."""
+
+    count: int
+    names: tuple[str, ...] | None  # None for an unnamed array.
+    blueprint: Blueprint | None = None  # None for the matrix form.
+
+    def labels(self, prefix: str = "V") -> tuple[str, ...]:
+        """The names, or V1, V2, ... where there are none."""
+        return self.names or tuple(f"{prefix}{j + 1}" for j in range(self.count))
+
+    def replay(self, newdata: Any, name: str = "newdata", *, sparse: bool = False) -> NewRows:
+        """Matches named columns by name and others by position.
+
+        A formula's fit takes raw data, or a model matrix without its intercept.
+        """
+        if is_frame(newdata):
+            newdata = as_frame(newdata, name)
+            if self.blueprint is not None and not self._is_model_matrix(newdata):
+                design = self.blueprint.replay(newdata)
+                return NewRows(design.x, design.index, design.offset)
+            newdata = self._select(newdata, name)
+        elif isinstance(newdata, pd.Series) and self._is_one_row(newdata):
+            return self.replay(newdata.to_frame().T.infer_objects(), name)
+        x, _, index = as_matrix(newdata, name, sparse=sparse)
+        if x.shape == (self.count, 1) and self.count > 1 and np.ndim(newdata) == 1:
+            x, index = x.T, None  # As in R, a plain vector is one row.
+        if x.shape[1] != self.count:
+            raise ValueError(f"{name} has {x.shape[1]} columns, but the fit has {self.count}")
+        return NewRows(x, pd.RangeIndex(x.shape[0]) if index is None else index, None)
+
+    def _is_model_matrix(self, frame: pd.DataFrame) -> bool:
+        assert self.blueprint is not None
+        present = set(map(str, frame.columns.tolist()))
+        is_raw = present.issuperset(map(str, self.blueprint.variables))
+        return not is_raw and bool(self.names) and present.issuperset(self.labels())
+
+    def _is_one_row(self, series: pd.Series) -> bool:
+        """A frame's row, such as `frame.iloc[0]`, is labelled by column names."""
+        if self.names is None:
+            return False
+        wanted = self.blueprint.variables if self.blueprint else self.names
+        return series.index.dtype.kind not in "iu" and bool(series.index.isin(wanted).any())
+
+    def _select(self, frame: pd.DataFrame, name: str) -> pd.DataFrame:
+        found = tuple(map(str, frame.columns.tolist()))
+        if self.names is None or found == self.names:
+            return frame
+        positions: dict[str, list[int]] = {}
+        for position, label in enumerate(found):
+            positions.setdefault(label, []).append(position)
+        repeated = pd.Index(self.names).duplicated()
+        for label, is_repeated in zip(self.names, repeated, strict=True):
+            if label not in positions:
+                raise ValueError(f"{name} has no column {label!r}")
+            if is_repeated or len(positions[label]) > 1:
+                raise ValueError(f"cannot match {name} by name: column {label!r} is repeated")
+        return frame.iloc[:, [positions[label][0] for label in self.names]]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Checked inputs, all over the same rows. The arrays may be the user's: never write to them."""
+
+    x: Any  # Finite float64 with no intercept, in either layout; or a CSC array.
+    y: Vector  # Complete. Numbers or logicals in 1 or 2 dimensions, or a factor.
+    y_name: str
+    y_columns: tuple[str, ...] | None  # The names of a two-dimensional y.
+    weights: np.ndarray | None  # Finite, not negative, not all zero.
+    offset: np.ndarray | None  # The argument plus the formula's offset() terms.
+    groups: dict[str, Vector]  # Those of `groups` (foldid, strata) that were given.
+    index: pd.Index
+    columns: Columns
+
+    def numeric_y(self) -> np.ndarray:
+        """The response as one float64 vector."""
+        if isinstance(self.y, pd.Categorical):
+            raise ValueError(f"the response {self.y_name} must be numeric, but is text or a factor")
+        return as_floats(as_vector(self.y, self.y_name), self.y_name)
+
+    def factor_y(self) -> pd.Categorical:
+        """The response as classes, in R's level order."""
+        return to_factor(as_vector(self.y, self.y_name))
+
+
+def formula_and_data(x: Any, y: Any, formula: Any, data: Any) -> tuple[str, Any] | None:
+    """The formula and its data, passed by position or by name; None for the matrix form."""
+    if formula is None and not isinstance(x, str):
+        if data is not None:
+            raise TypeError("data goes with a formula, a string such as 'y ~ x'")
+        return None
+    if (formula is not None and x is not None) or (data is not None and y is not None):
+        raise TypeError("pass either a formula and data, or x and y, but not both")
+    formula, data = (x if formula is None else formula), (y if data is None else data)
+    if not isinstance(formula, str):
+        raise TypeError(f"formula must be a string such as 'y ~ x', not {type(formula).__name__}")
+    if data is None:
+        raise TypeError("a formula needs data")
+    return formula, data
+
+
+def prepare(
+    x: Any = None,
+    y: Any = None,
+    *,
+    formula: str | None = None,
+    data: Any = None,
+    env: Mapping[str, Any] | None = None,
+    weights: Any = None,
+    offset: Any = None,
+    groups: Mapping[str, Any] | None = None,
+    sparse: bool = False,
+    argument_names: tuple[str, str] = ("x", "y"),
+) -> Prepared:
+    """Takes a model's arguments as the user passed them: `x` may be the formula and `y` the data.
+
+    `groups` maps argument names, such as "foldid", to labels per row. `argument_names` is what the
+    caller calls `x` and `y`. A formula drops incomplete rows; in a matrix they are an error.
+    """
+    given = {"weights": weights, "offset": offset, **(groups or {})}
+    vectors = {name: values for name, values in given.items() if values is not None}
+    pair = formula_and_data(x, y, formula, data)
+    if pair is None:
+        prepared = _from_matrices(x, y, vectors, sparse, *argument_names)
+    else:
+        prepared = _from_formula(pair[0], as_frame(pair[1]), vectors, env)
+    _check(prepared, argument_names[0] if pair is None else "the model matrix")
+    return prepared
+
+
+def per_row(values: Any, name: str, data: pd.DataFrame | None = None) -> Vector:
+    """An argument with a value per row; given a formula's `data`, it may name a column."""
+    if isinstance(values, str):
+        if data is None:
+            raise TypeError(f"{name} can name a column only with a formula; pass its values")
+        if values not in data.columns:
+            raise ValueError(f"{name} names the column {values!r}, which data does not have")
+        values = data[values]
+    elif data is not None:
+        require_same_order(values, name, data.index, "data")
+    if name == "offset" and _has_columns(values):
+        return as_matrix(values, name).values
+    vector = as_vector(values, name)
+    return as_floats(vector, name) if name in ("weights", "offset") else vector
+
+
+def _has_columns(values: Any) -> bool:
+    if isinstance(values, (list, tuple)):
+        return bool(values) and np.ndim(values[0]) == 1 and len(values[0]) > 1
+    shape = getattr(values, "shape", ())
+    return isinstance(values, Mapping) or (len(shape) == 2 and shape[1] > 1)
+
+
+def _require_length(values: Any, name: str, count: int, owner: str) -> None:
+    if len(values) != count:
+        raise ValueError(f"{name} has length {len(values)}, but {owner} has {count} rows")
+
+
+def _from_matrices(
+    x: Any, y: Any, vectors: dict[str, Any], sparse: bool, x_name: str, y_name: str
+) -> Prepared:
+    if x is None or y is None:
+        raise TypeError(f"pass a formula and data, or {x_name} and {y_name}")
+    values, names, index = as_matrix(x, x_name, sparse=sparse)
+    for name, vector in {y_name: y, **vectors}.items():
+        refuse_partitioned(vector, name)
+        require_same_order(vector, name, index, x_name)
+    response, y_columns = _response(y, y_name)
+    vectors = {name: per_row(vector, name) for name, vector in vectors.items()}
+    for name, vector in {y_name: response, **vectors}.items():
+        _require_length(vector, name, values.shape[0], x_name)
+    return Prepared(
+        x=values,
+        y=response,
+        y_name=y_name,
+        y_columns=y_columns,
+        weights=vectors.pop("weights", None),
+        offset=vectors.pop("offset", None),
+        groups=vectors,
+        index=pd.RangeIndex(values.shape[0]) if index is None else index,
+        columns=Columns(values.shape[1], names),
+    )
+
+
+def _response(y: Any, name: str) -> tuple[Vector, tuple[str, ...] | None]:
+    if is_sparse(y):
+        y = y.toarray()
+    if _has_columns(y):
+        values, names, _ = as_matrix(y, name)
+        return values, names
+    vector = as_vector(y, name)
+    if isinstance(vector, np.ndarray) and vector.dtype == object:
+        vector = pd.Series(vector).infer_objects().to_numpy()
+    is_plain = isinstance(vector, np.ndarray) and vector.dtype.kind in "iufb"
+    return (vector if is_plain else to_factor(vector)), None
+
+
+def _from_formula(
+    formula: str, data: pd.DataFrame, vectors: dict[str, Any], env: Mapping[str, Any] | None
+) -> Prepared:
+    from rlike._formula.design import build_design
+
+    vectors = {name: per_row(values, name, data) for name, values in vectors.items()}
+    usable = None
+    for name in ("weights", "offset"):
+        if name in vectors:
+            _require_length(vectors[name], name, len(data), "data")
+            missing = np.isnan(vectors[name])
+            present = ~(missing.any(axis=1) if missing.ndim == 2 else missing)
+            usable = present if usable is None else usable & present
+    design = build_design(formula, data, env=env, usable=usable)
+    if design.response is None:
+        raise ValueError(f"the formula {formula!r} needs a response on the left of ~")
+    for name, vector in vectors.items():
+        # Labels for just the kept rows are welcome: an earlier fit's foldid is like that.
+        if len(vector) != len(design.rows):
+            _require_length(vector, name, len(data), "data")
+            vectors[name] = vector[design.rows]
+    offset = vectors.pop("offset", None)
+    if design.offset is not None:
+        offset = design.offset if offset is None else (offset.T + design.offset).T
+    blueprint = design.blueprint
+    return Prepared(
+        x=design.x,
+        y=design.response,
+        y_name=str(blueprint.response_name),
+        y_columns=tuple(design.response_columns) if design.response_columns else None,
+        weights=vectors.pop("weights", None),
+        offset=offset,
+        groups=vectors,
+        index=design.index,
+        columns=Columns(design.x.shape[1], tuple(blueprint.column_names), blueprint),
+    )
+
+
+def check_weights(weights: np.ndarray) -> None:
+    require_finite(weights, "weights")
+    if (weights < 0).any():
+        raise ValueError(f"weights must not be negative, but one is {weights.min():g}")
+
+
+def _check(prepared: Prepared, x_name: str) -> None:
+    if prepared.x.shape[0] == 0:
+        raise ValueError(f"{x_name} has no complete rows")
+    if prepared.x.shape[1] == 0:
+        raise ValueError(f"{x_name} has no columns to predict from")
+    require_finite(prepared.x, x_name, prepared.columns.names)
+    for name, labels in {prepared.y_name: prepared.y, **prepared.groups}.items():
+        if isinstance(labels, np.ndarray) and labels.dtype.kind == "f":
+            require_finite(labels, name, prepared.y_columns)
+        elif (missing := pd.isna(labels)).any():
+            raise ValueError(f"{name} has a missing value (NA) in row {missing.argmax() + 1}")
+    if prepared.offset is not None:
+        require_finite(prepared.offset, "offset")
+    if prepared.weights is not None:
+        check_weights(prepared.weights)
+        if not prepared.weights.any():
+            raise ValueError("weights are all zero")
