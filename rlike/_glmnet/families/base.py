@@ -1,0 +1,36 @@
+"""What a family supplies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from rlike._glmnet.problem import Path
+    from rlike._glmnet.training import Training
+    from rlike._prepare import Prepared
+
+
+def identity(link: np.ndarray) -> np.ndarray:
+    return link
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    #: Checks the response, and returns `Problem.y` and `Problem.labels`.
+    parse: Callable[[Prepared], tuple[Any, pd.Index | None]]
+    #: Fits the path to one training set.
+    solve: Callable[[Training], Path]
+    #: The values of `type_measure` that apply, the default first.
+    measures: tuple[str, ...]
+    #: From the link to `type="response"`. Several linear predictors lie along axis 1.
+    inverse_link: Callable[[np.ndarray], np.ndarray] = identity
+    #: Whether each column of y has a linear predictor of its own.
+    several_predictors: bool = False
+    #: Whether the model compares rows within strata, and so has no intercept.
+    stratified: bool = False
