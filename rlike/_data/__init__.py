@@ -1,0 +1,1 @@
+"""Data handling, wherever pandas or numpy would silently differ from R."""

@@ -1,0 +1,83 @@
+"""The order of text in an English locale, after the Unicode collation algorithm.
+
+Letters decide first, then accents, then case: apple, Apple, ápple, Banana.
+"""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+_SPACES = "\t\n\v\f\r\x85\u2028\u2029 "
+_PUNCTUATION = (
+    "_-\u2010\u2012\u2013\u2014,;:!¡?¿.·'\u2018\u2019\u201a\u2039\u203a\"“”„«»()[]{}§¶@*/\\&#%‰†‡•"
+)
+_SYMBOLS = "`\u00b4¨^¯°©®←→↑↓+±÷\u00d7<=>¬|¦~\u2212\u2044√∞≈≤≥"
+_CURRENCIES = "¤¢$£¥₩€₹"
+_LATIN = "abcdefghi\u0131jklmnŋopqrstuvwxyzþ"
+_ACCENTS = (
+    "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304\u0335"
+)
+
+# Letters that sort as an accented letter or a pair, though Unicode does not decompose them.
+_SPELT_OUT = {
+    "ø": "o\u0338", "ł": "l\u0335", "đ": "d\u0335", "ħ": "h\u0335", "ð": "d\u036f",
+    "æ": "a\u036fe", "œ": "o\u036fe", "ß": "s\u036fs", "ς": "\u03c3",
+}  # fmt: skip
+
+# Within each group the listed characters come first, then the others by code point.
+_GROUPS = (_SPACES, _PUNCTUATION, _SYMBOLS, _CURRENCIES, "0123456789", _LATIN)
+_GROUP_OF_CATEGORY = {"Z": 0, "P": 1, "S": 2, "Sc": 3, "N": 4}
+
+Key = tuple[str, str, str]
+
+
+def _rank(letter: str) -> str:
+    for group, listed in enumerate(_GROUPS):
+        if letter in listed:
+            return chr(group) + chr(listed.index(letter))
+    category = unicodedata.category(letter)
+    return chr(_GROUP_OF_CATEGORY.get(category, _GROUP_OF_CATEGORY.get(category[0], 5))) + letter
+
+
+@cache
+def _weights(character: str) -> Key:
+    """What a character adds to a text's key at each of the three levels."""
+    if character not in _SPACES and unicodedata.category(character) in ("Cc", "Cf"):
+        return "", "", ""
+    listed = any(character in group for group in _GROUPS)
+    spelling = character if listed else unicodedata.normalize("NFKD", character)
+    is_variant = spelling != unicodedata.normalize("NFD", character)
+    case = chr(2 * (spelling != spelling.lower()) + is_variant)
+    letters = accents = cases = ""
+    for part in "".join(_SPELT_OUT.get(part, part) for part in spelling.lower()):
+        if unicodedata.combining(part):
+            accents += chr(_ACCENTS.index(part) + 1) if part in _ACCENTS else part
+            cases += "\0"
+        else:
+            letters += _rank(part)
+            accents += "\0"
+            cases += case
+    return letters, accents, cases
+
+
+class _Level(dict[int, str]):
+    """A table for `str.translate` that fills itself with one level's weights."""
+
+    def __init__(self, level: int) -> None:
+        self.level = level
+
+    def __missing__(self, code: int) -> str:
+        self[code] = _weights(chr(code))[self.level]
+        return self[code]
+
+
+_LETTERS, _ACCENT_MARKS, _CASES = map(_Level, range(3))
+
+
+def _key(text: str) -> Key:
+    return text.translate(_LETTERS), text.translate(_ACCENT_MARKS), text.translate(_CASES)
+
+
+def sort_text(strings: Iterable[str]) -> list[str]:
+    """The strings in the order that R sorts them in an English locale."""
+    return sorted(strings, key=_key)

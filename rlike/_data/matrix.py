@@ -1,0 +1,72 @@
+"""R's `matrix`."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlike import _checks
+from rlike._warn import warn
+
+_MOST_CELLS = 2**31 - 1
+
+
+def _extent(name: str, value: float | None) -> int | None:
+    return None if value is None else int(_checks.number(name, value, 0, _MOST_CELLS))
+
+
+def _other_extent(size: int, name: str, extent: int) -> int:
+    if size and not extent:
+        raise ValueError(f"{name} is 0, which leaves no room for the {size} values of data")
+    return -(-size // extent) if size else 0
+
+
+def matrix(
+    data: ArrayLike | None = np.nan,
+    nrow: float | None = None,
+    ncol: float | None = None,
+    byrow: bool = False,
+) -> np.ndarray:
+    """An array filled by column, as R's ``matrix``.
+
+    Parameters
+    ----------
+    data : array_like
+        The values, recycled to fill the array. A matrix or frame is read by column.
+    nrow, ncol : int, optional
+        The shape. One follows from the other; with neither, there is one column.
+    byrow : bool
+        Whether to fill by row instead.
+
+    Returns
+    -------
+    numpy.ndarray
+        A new two-dimensional array of the type of `data`. Integers stay integers, so start from
+        ``matrix(0.0, ...)`` to store fractions later.
+
+    Examples
+    --------
+    >>> import rlike as r
+    >>> r.matrix(range(1, 7), nrow=2)
+    array([[1, 3, 5],
+           [2, 4, 6]])
+    """
+    order = "C" if _checks.flag("byrow", byrow) else "F"
+    if isinstance(data, range):
+        values = np.arange(data.start, data.stop, data.step)
+    else:
+        values = np.array(np.nan if data is None else data, order="F").ravel(order="F")
+    height, width = _extent("nrow", nrow), _extent("ncol", ncol)
+    if height is None:
+        width = 1 if width is None else width
+        height = _other_extent(values.size, "ncol", width)
+    elif width is None:
+        width = _other_extent(values.size, "nrow", height)
+    cells = height * width
+    if cells > _MOST_CELLS:
+        raise ValueError(f"nrow times ncol must be at most {_MOST_CELLS}, not {cells}")
+    if values.size <= 1:
+        return np.full((height, width), values[0] if values.size else np.nan, order=order)
+    if values.size != cells:
+        if cells % values.size or not cells:
+            warn(f"data has {values.size} values, which do not fit a {height} x {width} matrix")
+        values = np.resize(values, cells)
+    return values.reshape((height, width), order=order)

@@ -1,0 +1,21 @@
+"""R's way of printing numbers and tables."""
+
+from rlike._format.numbers import as_character, format_numbers, signif
+from rlike._format.tables import (
+    display_width,
+    format_frame,
+    format_matrix,
+    format_named_vector,
+    pad,
+)
+
+__all__ = [
+    "as_character",
+    "display_width",
+    "format_frame",
+    "format_matrix",
+    "format_named_vector",
+    "format_numbers",
+    "pad",
+    "signif",
+]

@@ -1,0 +1,37 @@
+"""Equally likely positions, counted from 0."""
+
+import numpy as np
+
+from rlike._kernels.stream import ROUNDING, fill_uniform
+from rlike._kernels.stream_indices import fill_indices, keep_unseen, take_from_pool
+
+# Above this, R keeps no pool for a sample of up to half the items, and redraws repeats instead.
+_LARGEST_POOL = 10**7
+
+
+def _fill(state: np.ndarray, n: int, shrink: int, out: np.ndarray) -> None:
+    """Draws out[i] below n - shrink * i."""
+    if state[ROUNDING]:
+        uniforms = np.empty(out.size)
+        fill_uniform(state, uniforms)
+        uniforms *= np.arange(n, n - out.size, -1) if shrink else n
+        out[:] = uniforms
+    else:
+        fill_indices(state, n, shrink, out)
+
+
+def draw_positions(state: np.ndarray, n: int, size: int, replace: bool) -> np.ndarray:
+    """`size` positions below `n`."""
+    picks = np.empty(size, np.int64)
+    if replace or size < 2:
+        _fill(state, n, 0, picks)
+    elif n > _LARGEST_POOL and 2 * size <= n:
+        seen = np.zeros(2 << size.bit_length(), np.int64)
+        missing = picks
+        while missing.size:
+            _fill(state, n, 0, missing)
+            missing = missing[keep_unseen(seen, missing) :]
+    else:
+        _fill(state, n, 1, picks)
+        take_from_pool(np.arange(n, dtype=np.uint32), picks)
+    return picks
