@@ -40,7 +40,8 @@ for (i in 1:10) {{
   for (b in coef(m, 1:8)) mean((y[f == i] - held[, names(b)] %*% b)^2)
 }}"""
 R_KNN_FOLDS = f"""{R_FOLDS}
-for (i in 1:10) for (k in 1:5) mean(class::knn(x[f != i, ], x[f == i, ], cl[f != i], k) == cl[f == i])
+for (i in 1:10) for (k in 1:5)
+  mean(class::knn(x[f != i, ], x[f == i, ], cl[f != i], k) == cl[f == i])
 """
 
 # fmt: off
@@ -59,7 +60,8 @@ CASES = [
     *both_sizes("read_csv", shapes(csv_file, [300], [150_000]),
                 lambda d: r.read_csv(d.path), "read.csv(path)"),
     *both_sizes("read_table", shapes(csv_file, [300], [150_000]),
-                lambda d: r.read_table(d.path, header=True, sep=","), 'read.table(path, TRUE, ",")'),
+                lambda d: r.read_table(d.path, header=True, sep=","),
+                'read.table(path, TRUE, ",")'),
     *both_sizes("model_matrix, factors and bases", MIXED,
                 lambda d: r.model_matrix(RICH, d.d), f"model.matrix({RICH}, d)"),
     *both_sizes("lm, factors and bases", MIXED, lambda d: r.lm(RICH, d.d), f"lm({RICH}, d)"),

@@ -102,10 +102,11 @@ print(f"knn_reg test RMSE: {regression_rmse:.7g}")
 # %% [markdown]
 # ## Choosing k
 #
-# `tune_knn` cross-validates every k with one search per fold.
+# `tune_knn` cross-validates every k with one search per fold. A factor asks for classification;
+# plain numbers would be averaged.
 
 # %%
 r.set_seed(101)
-tuned = r.tune_knn(x, classes, k=range(1, 40, 2), nfolds=10)
+tuned = r.tune_knn(x, r.factor(classes), k=range(1, 40, 2), nfolds=10)
 print(f"tune_knn: best k {tuned.best_k}, accuracy {tuned.score[tuned.best_k]:.7g}")
 r.plot(tuned).figure.savefig(FIGURES / "neighbours_tuning.png")
