@@ -1,0 +1,118 @@
+"""Sums over the risk sets of a Cox model, in time linear in the rows.
+
+Event times are numbered from 1, stratum after stratum; 0 stands for no time at all. Each time
+has a shift that is taken off the linear predictor before `exp`, so that no sum overflows or
+vanishes however wide the predictor ranges. Neighbouring times mostly share their shift.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rlike._kernels.jit import fast_inner, fast_kernel
+
+# How far a linear predictor may exceed its shift; squares of sums must still fit in a double.
+_HEADROOM = 100.0
+
+
+class RiskSets(NamedTuple):
+    """Who is at risk when, and the terms of the partial likelihood, each the log of a sum."""
+
+    # By row. A row is at risk at the times after `before`, up to and including `last`.
+    weights: np.ndarray
+    event_weights: np.ndarray  # 0 where censored.
+    before: np.ndarray
+    last: np.ndarray
+    late_rows: np.ndarray  # Those whose `before` is not 0.
+    # By time.
+    ends_stratum: np.ndarray
+    # By term, in order of time. Efron's rule has one per event, and Breslow's one per time.
+    term_time: np.ndarray
+    term_weight: np.ndarray
+    term_share: np.ndarray  # How much of the tied events' own risk the term leaves out.
+    saturated: float  # The highest log-likelihood that any predictor could approach.
+
+
+class RiskSums(NamedTuple):
+    """What `sum_risks` finds for one linear predictor."""
+
+    risk: np.ndarray  # By row: weight * exp(eta - the shift of its last time).
+    shift: np.ndarray  # By time.
+    carry: np.ndarray  # By time: turns the next time's units into this one's; 0 between strata.
+    at_risk: np.ndarray  # By time.
+    failing: np.ndarray  # By time: the risk of its events.
+    totals: np.ndarray  # By term: the sum under its log.
+
+
+@fast_inner
+def rescaling(sums: RiskSums, earlier: int, later: int) -> float:
+    """Turns a risk in the units of a later time into those of an earlier one."""
+    gap = sums.shift[later] - sums.shift[earlier]
+    return 1.0 if gap == 0.0 else math.exp(gap)
+
+
+@fast_inner
+def _choose_shifts(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
+    shift, last = sums.shift, sets.last
+    for t in range(len(shift)):
+        shift[t] = -math.inf
+    for i in range(len(eta)):
+        shift[last[i]] = max(shift[last[i]], eta[i])
+    for t in range(len(shift) - 1, -1, -1):
+        if sets.ends_stratum[t]:
+            sums.carry[t] = 0.0
+        elif shift[t] < shift[t + 1] + _HEADROOM:
+            shift[t] = shift[t + 1]
+            sums.carry[t] = 1.0
+        else:
+            sums.carry[t] = math.exp(shift[t + 1] - shift[t])
+
+
+@fast_inner
+def sum_risks(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
+    """Fills `sums`."""
+    risk, at_risk, failing, last = sums.risk, sums.at_risk, sums.failing, sets.last
+    _choose_shifts(sets, eta, sums)
+    for i in range(len(eta)):
+        risk[i] = eta[i] - sums.shift[last[i]]
+    for i in range(len(eta)):
+        risk[i] = sets.weights[i] * math.exp(risk[i])
+    for t in range(len(at_risk)):
+        at_risk[t] = failing[t] = 0.0
+    for i in range(len(eta)):
+        at_risk[last[i]] += risk[i]
+        failing[last[i]] += risk[i] * (sets.event_weights[i] > 0.0)
+    for i in sets.late_rows:
+        at_risk[sets.before[i]] -= risk[i] * rescaling(sums, sets.before[i], last[i])
+    running = 0.0
+    for t in range(len(at_risk) - 1, 0, -1):
+        running = running * sums.carry[t] + at_risk[t]
+        at_risk[t] = max(running, failing[t])  # Subtracting late entries may round to less.
+    for k in range(len(sums.totals)):
+        t = sets.term_time[k]
+        sums.totals[k] = at_risk[t] - sets.term_share[k] * failing[t]
+
+
+@fast_inner
+def deviance_at(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> float:
+    """The deviance of the predictor that `sums` was filled from."""
+    likelihood = 0.0
+    for i in range(len(eta)):
+        likelihood += sets.event_weights[i] * (eta[i] - sums.shift[sets.last[i]])
+    # A run of terms of equal weight shares one logarithm.
+    weight, product, final = sets.term_weight, 1.0, len(sums.totals) - 1
+    for k in range(final + 1):
+        product *= sums.totals[k]
+        if k == final or weight[k + 1] != weight[k] or not 1e-100 < product < 1e100:
+            likelihood -= weight[k] * math.log(product)
+            product = 1.0
+    return 2.0 * (sets.saturated - likelihood)
+
+
+@fast_kernel
+def fill_deviances(sets: RiskSets, etas: np.ndarray, sums: RiskSums, out: np.ndarray) -> None:
+    """The deviance of each row of `etas`."""
+    for k in range(len(out)):
+        sum_risks(sets, etas[k], sums)
+        out[k] = deviance_at(sets, etas[k], sums)
