@@ -1,0 +1,46 @@
+"""Spots a numeric column that was read as text, which would get a column for each value."""
+
+import re
+from collections.abc import Sequence
+
+from rlike._formula.syntax import quote_name
+
+_WHOLE = re.compile(r"[-+]?[0-9]+")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_WITH_COMMAS = re.compile(r"[-+]?[0-9][0-9.]*(?:,[0-9]+)+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_MISSING_MARK = re.compile(r"[-?.*_ ]*|#?n/?a|nan|null|missing", re.IGNORECASE)
+
+# With fewer numbers than this, words beside them are taken for levels, as in 0, 1, 2, "3+".
+_MANY_NUMBERS = 8
+_NUMBERS_PER_WORD = 4
+
+
+def refuse_misread_numbers(name: str, levels: Sequence[str]) -> None:
+    """Looks only at the distinct values of a text column."""
+    numbers, commas, marks, words = [], [], [], []
+    for level in levels:
+        bare = level.strip()
+        if _NUMBER.fullmatch(bare):
+            numbers.append(bare)
+        elif _WITH_COMMAS.fullmatch(bare):
+            commas.append(level)
+        else:
+            (marks if _MISSING_MARK.fullmatch(bare) else words).append(level)
+    count = len(numbers) + len(commas)
+    if count < (max(_MANY_NUMBERS, _NUMBERS_PER_WORD * len(words)) if words else 2):
+        return
+    if commas:
+        offender, remedy = commas[0], 'read the file with dec=","'
+    elif marks or words:
+        offender = (words or marks)[0]
+        remedy = f"read the file with na_strings={offender!r}"
+    else:
+        # Whole numbers in quotes are usually codes.
+        fractions = [number for number in numbers if not _WHOLE.fullmatch(number)]
+        if len(fractions) < _MANY_NUMBERS:
+            return
+        offender, remedy = fractions[0], f"write as.numeric({quote_name(name)})"
+    raise ValueError(
+        f"column {name!r} looks numeric but is text, with values such as {offender!r}; "
+        f"{remedy}, or write factor({quote_name(name)}) if a level for each value is meant"
+    )

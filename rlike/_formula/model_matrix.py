@@ -1,0 +1,90 @@
+"""R's model.matrix."""
+
+from collections.abc import Mapping
+from typing import Any, overload
+
+import pandas as pd
+
+from rlike._formula.design import Blueprint, Design, build_design
+from rlike._frames import as_frame
+
+
+@overload
+def model_matrix(
+    formula: str,
+    data: Any = None,
+    contrasts_arg: Mapping[str, Any] | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> pd.DataFrame: ...
+@overload
+def model_matrix(formula: object, /, newdata: Any = None) -> pd.DataFrame: ...
+def model_matrix(
+    formula: object,
+    data: Any = None,
+    contrasts_arg: Mapping[str, Any] | None = None,
+    env: Mapping[str, Any] | None = None,
+    *,
+    newdata: Any = None,
+) -> pd.DataFrame:
+    """The numeric columns that R makes from a formula.
+
+    Parameters
+    ----------
+    formula : str or fit
+        A formula in R's syntax. Or a model that was fitted with one: the new data then gets the
+        fit's columns, with the fit's levels, knots, centres and other summaries.
+    data, newdata : DataFrame
+        A pandas frame, or any that narwhals reads.
+    contrasts_arg : dict, optional
+        For each factor to be coded differently, a name (``"contr.treatment"``, ``"contr.sum"``,
+        ``"contr.helmert"``, ``"contr.poly"``, ``"contr.SAS"``) or a matrix with a row for each
+        level.
+    env : dict, optional
+        Values and Python functions for the names that are not columns.
+
+    Returns
+    -------
+    DataFrame
+        R's columns under R's names, for the rows with no missing value. ``attrs["assign"]`` gives
+        each column's term, from 1, with 0 for the intercept.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import rlike as r
+    >>> data = pd.DataFrame({"x": [1, 2, 3], "f": ["a", "b", "b"]})
+    >>> r.model_matrix("~ I(x^2) + f", data)
+       (Intercept)  I(x^2)   fb
+    0          1.0     1.0  0.0
+    1          1.0     4.0  1.0
+    2          1.0     9.0  1.0
+    """
+    if isinstance(formula, str):
+        if newdata is not None:
+            raise TypeError("newdata goes with a fit; with a formula, pass data")
+        frame = None if data is None else as_frame(data)
+        design = build_design(
+            formula, frame, env=env, contrasts=contrasts_arg, intercept_column=True
+        )
+        return _labelled(design)
+    blueprint = getattr(formula, "_blueprint", None)
+    if not isinstance(blueprint, Blueprint):
+        raise TypeError(
+            'formula must be a string such as "y ~ x", or a model that was fitted with one, '
+            f"not {type(formula).__name__}"
+        )
+    if contrasts_arg is not None or env is not None:
+        raise TypeError("contrasts_arg and env go with a formula; a fit remembers its own")
+    if (data is None) == (newdata is None):
+        raise TypeError("pass newdata once: the frame for which to build the fit's columns")
+    rows = data if newdata is None else newdata
+    return _labelled(blueprint.with_intercept_column().replay(rows, drop_missing=True))
+
+
+def _labelled(design: Design) -> pd.DataFrame:
+    blueprint = design.blueprint
+    # With no intercept, x may be the user's own memory.
+    x = design.x if blueprint.intercept_column or design.x.base is None else design.x.copy("F")
+    frame = pd.DataFrame(x, index=design.index, columns=list(blueprint.column_names), copy=False)
+    frame.attrs["assign"] = list(blueprint.assign)
+    return frame

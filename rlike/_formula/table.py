@@ -1,0 +1,185 @@
+"""A pandas frame, and other Python objects, read as R values."""
+
+import datetime
+import difflib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlike._data.factor import level_names
+from rlike._formula.values import (
+    DAY,
+    Factor,
+    Integers,
+    Logical,
+    Matrix,
+    Time,
+    Value,
+    categorical,
+    relabel,
+)
+from rlike._frames import as_matrix, as_vector, is_frame
+
+# Numeric columns are copied a tile at a time, so that no temporary is as large as the data.
+_TILE_CELLS = 2**20
+_TILE_MIN_WIDTH = 64
+
+_NUMBER_TYPES = {"floating", "mixed-integer-float", "integer-na", "decimal", "empty"}
+_TIME_TYPES = {"date", "datetime", "datetime64", "timedelta", "timedelta64"}
+
+
+class Table:
+    """The columns of a frame, by the text of their names."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame
+        self.rows = len(frame)
+        self.names = tuple(map(str, frame.columns.tolist()))
+        self.positions = dict(zip(self.names, range(len(self.names)), strict=True))
+        self._values: dict[str, Value] = {}
+
+    @cached_property
+    def repeated(self) -> set[str]:
+        if len(self.positions) == len(self.names):
+            return set()
+        return {name for name, count in Counter(self.names).items() if count > 1}
+
+    @cached_property
+    def plain(self) -> set[str]:
+        """The columns of numpy numbers, which can be taken in blocks."""
+        dtypes = zip(self.names, self.frame.dtypes.tolist(), strict=True)
+        plain = {name for name, t in dtypes if isinstance(t, np.dtype) and t.kind in "fiu"}
+        return plain - self.repeated
+
+    def column(self, name: str) -> Value:
+        if name not in self._values:
+            if name in self.repeated:
+                raise ValueError(f"the data has more than one column named {name!r}")
+            series = self.frame.iloc[:, self.positions[name]]
+            self._values[name] = _from_series(series, f"column {name!r}")
+        return self._values[name]
+
+    def is_run(self, names: Sequence[str]) -> bool:
+        """Whether these columns stand side by side, in this order."""
+        first = self.positions[names[0]]
+        return self.names[first : first + len(names)] == tuple(names)
+
+    def block(self, names: Sequence[str], rows: slice | None = None) -> np.ndarray:
+        """Plain columns as floats: a view if pandas holds them so, and otherwise one copy."""
+        positions = [self.positions[name] for name in names]
+        frame = self.frame if rows is None else self.frame.iloc[rows]
+        if not self.is_run(names):
+            frame = frame.take(positions, axis=1)
+        elif len(names) < len(self.names):
+            frame = frame.iloc[:, positions[0] : positions[-1] + 1]
+        return frame.to_numpy(dtype=np.float64)
+
+    def tiles(self, names: Sequence[str]) -> Iterator[tuple[slice, slice, np.ndarray]]:
+        """Plain columns in pieces: the rows, the positions in `names`, and the values."""
+        width = max(_TILE_MIN_WIDTH, _TILE_CELLS // max(self.rows, 1))
+        for left in range(0, len(names), width):
+            columns = slice(left, min(left + width, len(names)))
+            height = _TILE_CELLS // (columns.stop - left)
+            for top in range(0, self.rows, height):
+                rows = slice(top, top + height)
+                yield (
+                    rows,
+                    columns,
+                    self.block(names[columns], rows if height < self.rows else None),
+                )
+
+    def is_small(self, columns: int) -> bool:
+        return self.rows * columns <= _TILE_CELLS
+
+
+def suggestion(name: str, options: Sequence[str]) -> str:
+    """The end of a message about an unknown name: the nearest of the options, if one is near."""
+    by_lowercase = {option.lower(): option for option in reversed(options)}
+    nearest = difflib.get_close_matches(name.lower()[:100], by_lowercase, n=1, cutoff=0.5)
+    return f"; did you mean {by_lowercase[nearest[0]]!r}?" if nearest else ""
+
+
+def from_python(value: Any, name: str) -> Value:
+    """A scalar, a vector or a matrix from `env`, or from a Python function. Always a copy."""
+    if isinstance(value, (set, frozenset)):
+        value = list(value)
+    elif pd.api.types.is_scalar(value):
+        value = [value]
+    is_nested = isinstance(value, (list, tuple)) and any(map(pd.api.types.is_list_like, value))
+    if is_nested or is_frame(value) or getattr(value, "ndim", 1) == 2:
+        matrix = as_matrix(value, name)
+        if matrix.values.shape[1] != 1:
+            return Matrix(matrix.values.copy(), matrix.names)
+        value = matrix.values[:, 0]
+    if not isinstance(value, (pd.Series, pd.Index)):
+        value = as_vector(np.atleast_1d(value) if isinstance(value, np.ndarray) else value, name)
+    return _from_series(pd.Series(value, copy=True), name)
+
+
+def _from_series(series: pd.Series, name: str) -> Value:
+    dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        factor = categorical(series.array.codes.astype(np.intp), dtype.categories)
+        return replace(factor, ordered=True) if dtype.ordered else factor
+    if dtype.kind in "fiub":
+        if isinstance(dtype, np.dtype):
+            floats = series.to_numpy(dtype=np.float64)
+        else:
+            floats = series.to_numpy(dtype=np.float64, na_value=np.nan)
+        return floats if dtype.kind == "f" else (Logical if dtype.kind == "b" else Integers)(floats)
+    if dtype.kind in "Mm":
+        return _from_times(series, dtype.kind == "m")
+    if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "ordered"):
+        return _from_series(series.array.__arrow_array__().to_pandas(), name)  # A dictionary.
+    if isinstance(dtype, pd.StringDtype):
+        return _from_text(series)
+    return _from_objects(series.to_numpy(dtype=object), name)
+
+
+def _from_text(values: pd.Series | np.ndarray) -> Factor:
+    codes, distinct = pd.factorize(values.array if isinstance(values, pd.Series) else values)
+    return Factor(codes.astype(np.intp, copy=False), tuple(distinct.tolist()), is_text=True)
+
+
+def _from_objects(values: np.ndarray, name: str) -> Value:
+    if pd.api.types.infer_dtype(values) == "string":
+        return _from_text(values)
+    missing = pd.isna(values)
+    kind = pd.api.types.infer_dtype(values[~missing])
+    if kind in _NUMBER_TYPES or kind in ("integer", "boolean"):
+        floats = np.where(missing, np.nan, values).astype(np.float64)
+        return (
+            floats
+            if kind in _NUMBER_TYPES
+            else (Integers if kind == "integer" else Logical)(floats)
+        )
+    if kind in _TIME_TYPES:
+        return _from_times(pd.Series(values), kind.startswith("timedelta"))
+    for value in values[~missing]:
+        if not isinstance(value, (str, int, float, np.integer, np.floating, np.bool_, pd.Period)):
+            raise TypeError(
+                f"{name} holds {type(value).__name__} values; "
+                "a formula takes numbers, logicals, text, categories and dates"
+            )
+    codes, distinct = pd.factorize(values)
+    return replace(relabel(codes, [level_names([value])[0] for value in distinct]), is_text=True)
+
+
+def _from_times(series: pd.Series, is_duration: bool) -> Time:
+    """Whole days count as R's Date does, in days, and anything else as POSIXct, in seconds."""
+    zone = getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
+    if series.dtype == object:
+        zone = getattr(series.dropna().iloc[0], "tzinfo", None)
+    if is_duration:
+        elapsed = pd.to_timedelta(series.to_numpy()).to_numpy()
+    else:
+        moments = pd.to_datetime(series.to_numpy(), utc=True).tz_localize(None).to_numpy()
+        elapsed = moments - np.datetime64(datetime.date(1970, 1, 1))
+    seconds = elapsed / np.timedelta64(1, "s")
+    unit = 1.0 if zone is not None or (seconds % DAY > 0).any() else DAY
+    return Time(seconds / unit, unit, is_duration)
