@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from rlike._random.distributions import rpois as rpois
     from rlike._random.distributions import runif as runif
     from rlike._random.sampling import sample as sample
-    from rlike._random.sampling import sample_split as sample_split
+    from rlike._random.split import sample_split as sample_split
     from rlike._random.stream import set_seed as set_seed
     from rlike._subsets.cv import cv_regsubsets as cv_regsubsets
     from rlike._subsets.fit import regsubsets as regsubsets
@@ -84,7 +84,8 @@ _NAMES_BY_MODULE = {
     "_lm.step": "step",
     "_lm.update": "update",
     "_random.distributions": "rbinom rexp rnorm rpois runif",
-    "_random.sampling": "sample sample_split",
+    "_random.sampling": "sample",
+    "_random.split": "sample_split",
     "_random.stream": "set_seed",
     "_subsets.cv": "cv_regsubsets",
     "_subsets.fit": "regsubsets",

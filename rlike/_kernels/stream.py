@@ -55,8 +55,8 @@ def next_uniform(state: np.ndarray) -> float:
 
 
 @kernel
-def fill_uniform(state: np.ndarray, out: np.ndarray) -> None:
-    """Fills `out` as repeated calls of `next_uniform` would."""
+def fill_uniform(state: np.ndarray, out: np.ndarray, low: float, width: float) -> None:
+    """Fills `out` as repeated calls of `low + width * next_uniform(state)` would."""
     done, position = 0, np.int64(state[POSITION])
     while done < out.size:
         if position >= BLOCK:
@@ -65,7 +65,8 @@ def fill_uniform(state: np.ndarray, out: np.ndarray) -> None:
         count = BLOCK - position if BLOCK - position < out.size - done else out.size - done
         for i in range(count):
             word = state[np.uint64(OUTPUTS + position + i)]
-            out[np.uint64(done + i)] = word * 2.0**-32 if word else _SMALLEST_UNIFORM
+            uniform = word * 2.0**-32 if word else _SMALLEST_UNIFORM
+            out[np.uint64(done + i)] = low + width * uniform
         done += count
         position += count
     state[POSITION] = position

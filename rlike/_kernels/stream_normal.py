@@ -5,6 +5,10 @@ import math
 import numpy as np
 
 from rlike._kernels.jit import inner, kernel
+from rlike._kernels.stream import fill_uniform, next_uniform
+
+# How far from one half the central formula holds.
+_CENTRAL = 0.425
 
 # Each pair holds a rational function's numerator and denominator, highest power first.
 # fmt: off
@@ -42,33 +46,56 @@ def _scaled_ratio(factor: float, terms: np.ndarray, r: float) -> float:
     return factor * above / below
 
 
+@inner
+def _joined(first: float, second: float) -> float:
+    """One uniform from two, since 32 bits would not reach far into the tails."""
+    return (np.floor(first * 2.0**27) + second) * 2.0**-27
+
+
+@inner
+def _central_quantile(p: float) -> float:
+    q = p - 0.5
+    return _scaled_ratio(q, _CENTRE, 0.180625 - q * q)
+
+
+@inner
+def _tail_quantile(p: float) -> float:
+    q = p - 0.5
+    sign = math.copysign(1.0, q)
+    other = 1.0 - p
+    r = math.sqrt(-math.log(p if p < other else other))
+    if r <= 5.0:
+        return _scaled_ratio(sign, _NEAR_TAIL, r - 1.6)
+    return _scaled_ratio(sign, _FAR_TAIL, r - 5.0)
+
+
+@inner
+def next_normal(state: np.ndarray) -> float:
+    p = _joined(next_uniform(state), next_uniform(state))
+    return _tail_quantile(p) if abs(p - 0.5) > _CENTRAL else _central_quantile(p)
+
+
 @kernel
-def invert_normal(uniforms: np.ndarray, out: np.ndarray, tails: np.ndarray) -> None:
-    """Turns each pair of `uniforms` into a standard normal in `out`.
+def fill_normal(
+    state: np.ndarray, out: np.ndarray, mean: float, sd: float, work: np.ndarray
+) -> None:
+    """Fills `out` as repeated calls of `next_normal` would, a batch at a time.
 
-    `uniforms` is overwritten, and `tails` is room for as many positions as `out` has.
+    `work` is room for two numbers per draw of a batch.
     """
-    size = out.size
-    for i in range(size):  # The 32 bits of one uniform would not reach far into the tails.
-        out[i] = (np.floor(uniforms[2 * i] * 2.0**27) + uniforms[2 * i + 1]) * 2.0**-27
+    for start in range(0, out.size, work.size // 2):
+        batch = out[start : start + work.size // 2]
+        fill_uniform(state, work[: 2 * batch.size], 0.0, 1.0)
+        for i in range(batch.size):
+            batch[i] = _joined(work[2 * i], work[2 * i + 1])
 
-    # Set the tails aside without a branch, so that nothing is mispredicted and the rest vectorises.
-    count = 0
-    for i in range(size):
-        tails[np.uint64(count)] = i
-        uniforms[np.uint64(count)] = out[i]
-        count += abs(out[i] - 0.5) > 0.425
-    for i in range(size):
-        q = out[i] - 0.5
-        out[i] = _scaled_ratio(q, _CENTRE, 0.180625 - q * q)
-
-    for k in range(count):
-        p = uniforms[k]
-        uniforms[np.uint64(size + k)] = math.log(p if p < 0.5 else 1.0 - p)
-    for k in range(count):
-        sign = math.copysign(1.0, uniforms[k] - 0.5)
-        r = math.sqrt(-uniforms[np.uint64(size + k)])
-        if r <= 5.0:
-            out[tails[k]] = _scaled_ratio(sign, _NEAR_TAIL, r - 1.6)
-        else:
-            out[tails[k]] = _scaled_ratio(sign, _FAR_TAIL, r - 5.0)
+        # Set the tails aside without a branch: nothing is mispredicted, and the rest vectorises.
+        tails = 0
+        for i in range(batch.size):
+            work[np.uint64(2 * tails)] = i
+            work[np.uint64(2 * tails + 1)] = batch[i]
+            tails += abs(batch[i] - 0.5) > _CENTRAL
+        for i in range(batch.size):
+            batch[i] = mean + sd * _central_quantile(batch[i])
+        for k in range(tails):
+            batch[np.int64(work[2 * k])] = mean + sd * _tail_quantile(work[2 * k + 1])

@@ -1,8 +1,7 @@
 """Checks of the arguments that the random functions share."""
 
-from numbers import Real
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rlike import _checks
 
@@ -16,16 +15,15 @@ def draw_count(name: str, value: object) -> int:
     return int(_checks.number(name, value, 0, MOST_DRAWS))
 
 
-def numbers(name: str, value: object) -> np.ndarray:
-    """A flat float array, read by column as R reads a matrix, with NaN for missing values."""
-    array = np.asarray(value)
-    if array.dtype.kind == "O":
-        import pandas as pd
+def numbers(name: str, value: ArrayLike) -> np.ndarray:
+    """A new flat float array, read by column as R reads a matrix, with NaN for missing values."""
+    if isinstance(value, (int, float)):
+        return np.array([value], float)
+    array = np.asarray(value).ravel(order="F")
+    if array.dtype.kind not in "biuf":
+        from rlike._frames import as_floats  # Late, since drawing does not otherwise need pandas.
 
-        array = np.where(pd.isna(array), np.nan, array)
-        numeric = value is not None and all(isinstance(item, Real) for item in array.flat)
-    else:
-        numeric = array.dtype.kind in "biuf"
-    if not numeric:
-        raise TypeError(f"{name} must hold only numbers")
-    return array.astype(float, order="F").ravel(order="F")
+        if value is None:
+            raise TypeError(f"{name} must be numeric, not None")
+        array = as_floats(array, name)
+    return array.astype(float)

@@ -7,17 +7,24 @@ from rlike._kernels.stream_indices import fill_indices, keep_unseen, take_from_p
 
 # Above this, R keeps no pool for a sample of up to half the items, and redraws repeats instead.
 _LARGEST_POOL = 10**7
+_LARGEST_INTEGER = 2**31 - 1
+
+
+def uniforms(state: np.ndarray, size: int) -> np.ndarray:
+    out = np.empty(size)
+    fill_uniform(state, out, 0.0, 1.0)
+    return out
 
 
 def _fill(state: np.ndarray, n: int, shrink: int, out: np.ndarray) -> None:
     """Draws out[i] below n - shrink * i."""
-    if state[ROUNDING]:
-        uniforms = np.empty(out.size)
-        fill_uniform(state, uniforms)
-        uniforms *= np.arange(n, n - out.size, -1) if shrink else n
-        out[:] = uniforms
-    else:
+    if not state[ROUNDING]:
         fill_indices(state, n, shrink, out)
+    elif n <= _LARGEST_INTEGER:
+        out[:] = uniforms(state, out.size) * (np.arange(n, n - out.size, -1) if shrink else n)
+    else:  # One uniform has too few bits to reach every position.
+        pairs = uniforms(state, 2 * out.size)
+        out[:] = (np.floor(pairs[::2] * 2**25) + pairs[1::2]) / 2**25 * n
 
 
 def draw_positions(state: np.ndarray, n: int, size: int, replace: bool) -> np.ndarray:

@@ -1,12 +1,19 @@
 """R's `sample`."""
 
+from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from rlike import _checks
 from rlike._random.arguments import draw_count
 from rlike._random.indices import draw_positions
 from rlike._random.stream import shared_stream
+from rlike._random.weighted import draw_weighted, probabilities
+
+_MOST_ITEMS = 4.5e15
 
 
 def permutation(n: int) -> np.ndarray:
@@ -15,12 +22,81 @@ def permutation(n: int) -> np.ndarray:
         return draw_positions(state, int(n), int(n), replace=False)
 
 
-def sample(x: Any, size: float | None = None, replace: bool = False) -> Any:
-    """Draws from 1..x, or from the elements of x."""
-    n = int(x) if np.ndim(x) == 0 else len(x)
-    count = n if size is None else draw_count("size", size)
+def _from_one(positions: np.ndarray) -> np.ndarray:
+    positions += 1
+    return positions
+
+
+def _population(x: Any) -> tuple[int, Callable[[np.ndarray], Any]]:
+    """How many items x has, and the function that fetches them by position."""
+    if type(x) is int and 0 <= x <= _MOST_ITEMS:
+        return x, _from_one
+    if isinstance(x, Real) or (isinstance(x, np.ndarray) and not x.ndim):
+        return int(_checks.number("x", np.asarray(x).item(), 0, _MOST_ITEMS)), _from_one
+    if isinstance(x, range):
+        _checks.number("the length of x", len(x), 0, _MOST_ITEMS)
+        return len(x), lambda positions: x.start + x.step * positions
+    if isinstance(x, np.ndarray):
+        return x.size, x.ravel(order="F").take if x.ndim > 1 else x.take
+    if isinstance(x, Sequence):
+        items = [x] if isinstance(x, (str, bytes)) else x
+        kinds = set(map(type, items))
+        # numpy would turn a mixture into text, and nested lists into a matrix.
+        plain = all(issubclass(kind, Real) for kind in kinds) or kinds <= {str, np.str_}
+        return _population(np.array(items) if plain else np.fromiter(items, object))
+
+    import pandas as pd  # Late, since drawing does not otherwise need it.
+
+    from rlike._frames import as_frame, as_vector, is_frame
+
+    if is_frame(x):
+        frame = as_frame(x, "x")
+        return frame.shape[1], lambda positions: frame.take(positions, axis=1)
+    if not isinstance(x, (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)):
+        x = as_vector(x, "x")
+    return len(x), x.take
+
+
+def sample(
+    x: Any, size: float | None = None, replace: bool = False, prob: ArrayLike | None = None
+) -> Any:
+    """A random sample or permutation, equal to R's under the same seed.
+
+    Parameters
+    ----------
+    x : int or sequence
+        A number n draws from 1 to n. A sequence draws its elements, even if it has only one, so
+        ``sample(range(n), k)`` gives the positions, from 0, of the rows that R picks. As in R,
+        the elements of a data frame are its columns.
+    size : int, optional
+        How many to draw; by default, as many as there are. A fraction is dropped.
+    replace : bool
+        Whether an item can be drawn again.
+    prob : array_like, optional
+        A weight for each item, by position. They need not sum to 1.
+
+    Returns
+    -------
+    numpy.ndarray
+        Or, for a pandas object, one of the same type with its labels.
+
+    Examples
+    --------
+    >>> import rlike as r
+    >>> r.set_seed(1)
+    >>> r.sample(10, 3)
+    array([9, 4, 7])
+    >>> r.sample(["a", "b"], 4, replace=True, prob=[0.7, 0.3])
+    array(['b', 'a', 'b', 'b'], dtype='<U1')
+    """
+    n, fetch = _population(x)
+    count = draw_count("size", n if size is None else size)
+    if not isinstance(replace, bool):
+        replace = _checks.flag("replace", replace)
     if count > n and not (replace and n):
-        raise ValueError(f"size is {count}, but x has only {n} items")
+        advice = "; pass replace=True to draw items again" if n else ""
+        raise ValueError(f"size is {count}, but x has only {n} items{advice}")
     with shared_stream() as state:
-        picks = draw_positions(state, n, count, replace)
-    return picks + 1 if np.ndim(x) == 0 else np.asarray(x)[picks]
+        if prob is None:
+            return fetch(draw_positions(state, n, count, replace))
+        return fetch(draw_weighted(state, probabilities(prob, n), count, replace))
