@@ -1,0 +1,1 @@
+"""Subset selection, as in R's leaps."""

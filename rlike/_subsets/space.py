@@ -1,0 +1,76 @@
+"""The least-squares problem that is left to search, free of units and of the forced columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rlike._kernels.subset_factor import DEPENDENT, Factor
+from rlike._moments import triangularise
+
+
+@dataclass(frozen=True)
+class Space:
+    """What the free columns and the response have left after the forced columns are fitted.
+
+    Before that fit, each had length 1. The fields are a `Factor`'s, with columns in design order.
+    """
+
+    r: np.ndarray
+    z: np.ndarray
+    rest: float
+    independent: np.ndarray  # Whether a column adds a direction to those before it.
+
+    @property
+    def width(self) -> int:
+        return self.r.shape[1]
+
+    @property
+    def rank(self) -> int:
+        return len(self.z)
+
+    def factor(self) -> Factor:
+        """A copy to work on, with the dependent columns last."""
+        order = np.argsort(~self.independent, kind="stable")
+        return Factor(self.r.take(order, axis=1), self.z.copy(), order, self.rest)
+
+    def after_first(self, count: int) -> "Space":
+        """The space once the first columns, which are independent, are forced in."""
+        return Space(self.r[count:, count:], self.z[count:], self.rest, self.independent[count:])
+
+
+def column_lengths(matrix: np.ndarray) -> np.ndarray:
+    """Euclidean lengths, also where their squares would overflow or vanish."""
+    lengths = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
+    extreme = ~((lengths > 1e-140) & (lengths < 1e140))
+    if extreme.any():
+        lengths[extreme] = np.hypot.reduce(matrix[:, extreme], axis=0, initial=0.0)
+    return lengths
+
+
+def unit_columns(matrix: np.ndarray) -> np.ndarray:
+    lengths = column_lengths(matrix)
+    return matrix / np.where(lengths > 0, lengths, 1.0)
+
+
+def make_space(unit: np.ndarray, columns: np.ndarray) -> Space:
+    """From a triangular factor of [x, y] that has unit columns, for these `columns` of x."""
+    width = len(columns)
+    if not np.array_equal(columns, np.arange(unit.shape[1] - 1)):
+        unit = triangularise(unit[:, [*columns, -1]])
+    r, z = unit[:width, :width], unit[:, -1].copy()
+    independent = np.abs(r.diagonal()) >= DEPENDENT
+    if len(r) < width or not independent.all():
+        from rlike._kernels.subset_factor import clear_dependent
+
+        r, independent = np.array(r, order="C"), np.zeros(width, dtype=bool)
+        clear_dependent(Factor(r, z, columns, 0.0), independent)
+        r = r[: independent.sum()]
+        _sharpen_dependent(r, independent)
+    return Space(r, z[: len(r)], float(z[len(r) :] @ z[len(r) :]), independent)
+
+
+def _sharpen_dependent(r: np.ndarray, independent: np.ndarray) -> None:
+    """Clears the traces of other columns that rounding leaves in a copy, so that the two tie."""
+    basis = r[:, independent]
+    recipes = np.linalg.solve(basis, r[:, ~independent])
+    r[:, ~independent] = basis @ np.where(np.abs(recipes) < DEPENDENT / 10, 0.0, recipes)
