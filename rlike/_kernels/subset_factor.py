@@ -81,6 +81,16 @@ def clear_dependent(factor: Factor, independent: np.ndarray) -> None:
 
 
 @fast_kernel
+def inverse_column(r: np.ndarray, out: np.ndarray) -> None:
+    """The last column of the inverse of `r[:k, :k]`, where k is the length of `out`."""
+    for i in range(len(out) - 1, -1, -1):
+        total = 1.0 if i == len(out) - 1 else 0.0
+        for j in range(np.uintp(i + 1), np.uintp(len(out))):
+            total -= r[i, j] * out[j]
+        out[i] = total / r[i, i]
+
+
+@fast_kernel
 def best_addition(factor: Factor, size: int, end: int, work: np.ndarray) -> int:
     """The position in `size:end` that adds most to the first `size` columns; -1 if none adds.
 
@@ -130,7 +140,7 @@ def offer_additions(
 @kernel
 def replace_one(ranking: Ranking, factor: Factor, size: int, start: int, work: np.ndarray) -> bool:
     """Tries to replace each column in `start:size`, and makes the swap with the largest gain."""
-    columns, end, top = factor.columns, len(factor.columns), size - size
+    columns, end, top = factor.columns, len(factor.columns), np.intp(0)
     last = size - 1
     largest_gain, leaver, newcomer = -1.0, -1, -1
     for trial in range(size - start):

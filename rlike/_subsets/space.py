@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlike._kernels.subset_factor import DEPENDENT, Factor
+from rlike._kernels.subset_factor import DEPENDENT, Factor, clear_dependent
 from rlike._moments import triangularise
 
 
@@ -47,11 +47,6 @@ def column_lengths(matrix: np.ndarray) -> np.ndarray:
     return lengths
 
 
-def unit_columns(matrix: np.ndarray) -> np.ndarray:
-    lengths = column_lengths(matrix)
-    return matrix / np.where(lengths > 0, lengths, 1.0)
-
-
 def make_space(unit: np.ndarray, columns: np.ndarray) -> Space:
     """From a triangular factor of [x, y] that has unit columns, for these `columns` of x."""
     width = len(columns)
@@ -60,8 +55,6 @@ def make_space(unit: np.ndarray, columns: np.ndarray) -> Space:
     r, z = unit[:width, :width], unit[:, -1].copy()
     independent = np.abs(r.diagonal()) >= DEPENDENT
     if len(r) < width or not independent.all():
-        from rlike._kernels.subset_factor import clear_dependent
-
         r, independent = np.array(r, order="C"), np.zeros(width, dtype=bool)
         clear_dependent(Factor(r, z, columns, 0.0), independent)
         r = r[: independent.sum()]

@@ -1,0 +1,126 @@
+"""What `cv_regsubsets` returns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rlike._checks import whole_number
+from rlike._folds import best_and_one_se
+from rlike._format import format_frame
+from rlike._result import Result
+from rlike._subsets.result import Regsubsets
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class CvRegsubsets(Result):
+    """The out-of-sample error of the best model of each size.
+
+    Attributes
+    ----------
+    cvm, cvsd : Series
+        The mean squared error and its standard error, indexed by size.
+    size_min, size_1se : int
+        The size with the least error, and the smallest within one standard error of it.
+    regsubsets_fit : Regsubsets
+        The search of all the data, from which `coef` and `predict` take their model.
+    errors : DataFrame or None
+        Each fold's mean squared error, by size. None with a `validation` set.
+    foldid : ndarray or None
+        Each row's fold.
+    """
+
+    def __init__(
+        self,
+        fit: Regsubsets,
+        cvm: np.ndarray,
+        cvsd: np.ndarray,
+        errors: np.ndarray | None = None,
+        labels: np.ndarray | None = None,
+    ) -> None:
+        self.regsubsets_fit, self._blueprint = fit, fit._blueprint
+        self.foldid: np.ndarray | None = None
+        self._positions = fit._search.best_by_size()
+        sizes = pd.Index(list(self._positions), name="size")
+        self.cvm = pd.Series(cvm, index=sizes, name="cvm")
+        self.cvsd = pd.Series(cvsd, index=sizes, name="cvsd")
+        self.size_min, self.size_1se = (int(sizes[i]) for i in best_and_one_se(cvm, cvsd))
+        self.errors = None
+        if errors is not None:
+            self.errors = pd.DataFrame(errors, index=pd.Index(labels, name="fold"), columns=sizes)
+
+    def _id(self, size: Any, id: Any = None) -> Any:
+        if id is not None:
+            if size is not None:
+                raise TypeError("pass either size or id, but not both")
+            return id
+        if size is None or isinstance(size, str):
+            rule = (size or "min").removeprefix("size_").removeprefix("size.")
+            if rule not in ("min", "1se"):
+                raise ValueError(f"size must be a number, 'size_min' or 'size_1se', not {size!r}")
+            size = self.size_min if rule == "min" else self.size_1se
+        size = whole_number("size", size, min(self._positions), max(self._positions))
+        return self._positions[size] + 1
+
+    def coef(self, size: int | str | None = None, *, id: int | None = None) -> pd.Series:
+        """The coefficients of the best model of a `size`: a number, "size_min" or "size_1se".
+
+        The default is `size_min`. `id` picks any model of `regsubsets_fit` instead.
+        """
+        return self.regsubsets_fit.coef(self._id(size, id))
+
+    def vcov(self, size: int | str | None = None, *, id: int | None = None) -> pd.DataFrame:
+        """The covariance matrix of the coefficients that `coef` gives."""
+        return self.regsubsets_fit.vcov(self._id(size, id))
+
+    def predict(
+        self, newdata: Any, size: int | str | None = None, *, id: int | None = None
+    ) -> pd.Series:
+        """The predictions of the model that `coef` gives."""
+        return self.regsubsets_fit.predict(newdata, self._id(size, id))
+
+    def nobs(self) -> int:
+        """The number of rows searched."""
+        return self.regsubsets_fit.nobs()
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per size, with the columns that broom gives a cross-validation."""
+        columns = {
+            "estimate": self.cvm,
+            "std.error": self.cvsd,
+            "conf.low": self.cvm - self.cvsd,
+            "conf.high": self.cvm + self.cvsd,
+        }
+        return pd.DataFrame(columns).reset_index()
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draws the error against size, with its standard error and both chosen sizes."""
+        from rlike._subsets.plot import plot_errors
+
+        label = f"Mean squared error ({self._scheme})"
+        return plot_errors(self.cvm, self.cvsd, self.size_min, self.size_1se, label, ax)
+
+    @property
+    def _scheme(self) -> str:
+        if self.errors is None:
+            return "validation set"
+        return f"{len(self.errors)}-fold cross-validation"
+
+    def _heading(self) -> str:
+        return f"Subset selection ({self.regsubsets_fit.method}), {self._scheme}\n"
+
+    def _table(self) -> pd.DataFrame:
+        chosen = {"min": self.size_min, "1se": self.size_1se}
+        marks = [" ".join(k for k in chosen if chosen[k] == size) for size in self._positions]
+        table = {"Size": self.cvm.index, "MSE": self.cvm, "SE": self.cvsd, "": marks}
+        return pd.DataFrame(table).set_axis([""] * len(marks))
+
+    def __str__(self) -> str:
+        return f"{self._heading()}\n{format_frame(self._table(), digits=4)}"
+
+    def _notebook_parts(self) -> list[str | pd.DataFrame]:
+        return [self._heading(), self._table()]

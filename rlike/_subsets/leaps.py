@@ -1,0 +1,193 @@
+"""`leaps`: the older interface to exhaustive search."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_uppercase
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+
+from rlike._checks import choice, flag, number
+from rlike._format import display_width, format_matrix, format_numbers, pad
+from rlike._format.tables import LINE_WIDTH
+from rlike._moments import triangle
+from rlike._parallel import thread_count
+from rlike._prepare import Columns, prepare
+from rlike._progress import Progress
+from rlike._result import Result
+from rlike._subsets.fit import require_varying_response, target
+from rlike._subsets.options import check_options
+from rlike._subsets.result import Regsubsets
+from rlike._subsets.search import run_search
+from rlike._subsets.summary import RegsubsetsSummary
+
+_METHODS = ("Cp", "adjr2", "r2")
+_STRICT_NAMES = ("123456789" + ascii_uppercase)[:31]
+
+
+def _numbered_lines(cells: list[str], right: bool = True) -> str:
+    """R's print of a vector without names: each line starts with its first item's number."""
+    width, margin = max(map(display_width, cells)), len(f"[{len(cells)}]")
+    per_line = max((LINE_WIDTH - margin) // (width + 1), 1)
+    return "\n".join(
+        pad(f"[{start + 1}]", margin)
+        + "".join(" " + pad(cell, width, right) for cell in cells[start : start + per_line])
+        for start in range(0, len(cells), per_line)
+    )
+
+
+class Leaps(Result):
+    """The best subsets of every size. Tables are indexed by `id`, from 1.
+
+    Attributes
+    ----------
+    which : DataFrame of bool
+        Which columns each model has.
+    label : list of str
+        The columns' names, after the intercept's.
+    size : Series
+        The number of coefficients, the intercept included.
+    Cp, adjr2, r2 : Series
+        The criteria. Only the one that `method` names is printed.
+    """
+
+    def __init__(self, summary: RegsubsetsSummary, intercept: bool, method: str) -> None:
+        self.which = summary.which.iloc[:, int(intercept) :]
+        self.label = list(summary.which.columns)
+        self.size = summary.size + intercept
+        self.Cp, self.adjr2, self.r2 = summary.cp, summary.adjr2, summary.rsq
+        self.method, self._summary = method, summary
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per model, with the columns that broom gives `regsubsets`."""
+        return self._summary.tidy()
+
+    def __str__(self) -> str:
+        flags = np.where(self.which, "TRUE", "FALSE")
+        fields = {
+            "which": format_matrix(flags, self._summary.size, self.which.columns),
+            "label": _numbered_lines([f'"{name}"' for name in self.label], right=False),
+            "size": _numbered_lines(format_numbers(self.size)),
+            self.method: _numbered_lines(format_numbers(getattr(self, self.method))),
+        }
+        return "\n".join(f"${name}\n{text}\n" for name, text in fields.items())
+
+    def _notebook_parts(self) -> list[str | pd.DataFrame]:
+        return [pd.concat([self.which, self.size, getattr(self, self.method)], axis=1)]
+
+
+def _renamed(columns: Columns, names: Sequence[str] | None, strict: bool) -> Columns:
+    if strict and columns.count > len(_STRICT_NAMES):
+        raise ValueError(
+            f"x has {columns.count} columns, but strictly_compatible allows {len(_STRICT_NAMES)}; "
+            "use regsubsets()"
+        )
+    if names is None:
+        if not strict or columns.blueprint is not None:
+            return columns
+        names = list(_STRICT_NAMES[: columns.count])
+    if isinstance(names, str) or not np.iterable(names) or len(names) != columns.count:
+        raise ValueError(f"names must list a name for each of the {columns.count} columns")
+    return replace(columns, names=tuple(map(str, names)))
+
+
+@overload
+def leaps(
+    formula: str,
+    data: Any,
+    wt: Any = ...,
+    int: bool = ...,
+    method: str = ...,
+    nbest: int = ...,
+    names: Sequence[str] | None = ...,
+    df: float | None = ...,
+    strictly_compatible: bool = ...,
+    *,
+    n_jobs: int | None = ...,
+    trace_it: bool | None = ...,
+) -> Leaps: ...
+@overload
+def leaps(
+    x: Any,
+    y: Any,
+    wt: Any = ...,
+    int: bool = ...,
+    method: str = ...,
+    nbest: int = ...,
+    names: Sequence[str] | None = ...,
+    df: float | None = ...,
+    strictly_compatible: bool = ...,
+    *,
+    n_jobs: int | None = ...,
+    trace_it: bool | None = ...,
+) -> Leaps: ...
+def leaps(  # type: ignore[misc]
+    x: Any = None,
+    y: Any = None,
+    wt: Any = None,
+    int: bool = True,
+    method: str = "Cp",
+    nbest: int = 10,
+    names: Sequence[str] | None = None,
+    df: float | None = None,
+    strictly_compatible: bool = True,
+    *,
+    formula: str | None = None,
+    data: Any = None,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> Leaps:
+    """Finds the best subsets of every size exhaustively, as R's ``leaps::leaps`` does.
+
+    Parameters
+    ----------
+    x, y : matrix, vector
+        The candidate columns and the response; or a formula and its data.
+    wt : vector, optional
+        Weights for least squares.
+    int : bool
+        Whether models have an intercept.
+    method : {"Cp", "adjr2", "r2"}
+        The criterion to print.
+    nbest : int
+        How many models of each size to keep.
+    names : sequence of str, optional
+        Names for the columns.
+    df : float, optional
+        Takes the place of the number of rows in Cp and the adjusted R-squared.
+    strictly_compatible : bool
+        As in S: at most 31 independent columns, called 1 to 9 and then A, B, ... by default.
+    n_jobs, trace_it
+        As in `regsubsets`.
+
+    Returns
+    -------
+    Leaps
+
+    Examples
+    --------
+    >>> import rlike as r
+    >>> r.set_seed(1)
+    >>> x = r.matrix(r.rnorm(200), 50)
+    >>> found = r.leaps(x, x[:, 1] - 2 * x[:, 3] + r.rnorm(50), nbest=1)
+    >>> found.which.loc[2].tolist()
+    [False, True, False, True]
+    """
+    method = choice("method", method, _METHODS)
+    strict = flag("strictly_compatible", strictly_compatible)
+    rows = prepare(x, y, formula=formula, data=data, weights=wt)
+    columns = _renamed(rows.columns, names, strict)
+    options = check_options(columns, nbest=nbest, nvmax=None, intercept=flag("int", int))
+    null_df = None if df is None else number("df", df, 2) - options.intercept
+    n_jobs = thread_count(n_jobs)
+    sums = triangle(rows.x, target(rows), rows.weights, n_jobs=n_jobs)
+    require_varying_response(sums, options)
+    with Progress("leaps", 1, trace_it) as bar:
+        search = run_search(sums, options, n_jobs, bar)
+    if strict and search.dependent:
+        raise ValueError(
+            f"column {options.names[search.dependent[0]]!r} of x depends on earlier ones, but "
+            "strictly_compatible requires full rank; use regsubsets()"
+        )
+    return Leaps(Regsubsets(search, columns).summary(df=null_df), options.intercept, method)

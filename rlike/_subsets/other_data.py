@@ -1,0 +1,46 @@
+"""Further rows, response included, in the columns of an earlier search."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlike._frames import as_floats, as_frame, as_vector, require_finite, require_same_order
+from rlike._prepare import Columns, Prepared, check_weights, per_row
+
+
+def other_rows(
+    columns: Columns, data: Any, name: str, weights: Any = None, used: Any = slice(None)
+) -> Prepared:
+    """`data` is a frame for a formula, and the pair (x, y) otherwise.
+
+    Rows that lack the response, a weight or one of the `used` columns are dropped.
+    """
+    frame: pd.DataFrame | None = None
+    if columns.blueprint is not None:
+        frame = as_frame(data, name)
+        design = columns.blueprint.replay(frame, response=True)
+        x, y, index, offset = design.x, design.response, design.index, design.offset
+    elif isinstance(data, tuple) and len(data) == 2:
+        x, index, offset = columns.replay(data[0], name)
+        y = data[1]
+        require_same_order(y, "y", index, "x")
+    else:
+        raise TypeError(f"{name} must be a pair (x, y), since the search had no formula")
+    y_name = f"the response in {name}"
+    y = as_floats(as_vector(y, y_name), y_name)
+    weights = None if weights is None else np.asarray(per_row(weights, "weights", frame))
+    complete = ~np.isnan(x[:, used]).any(axis=1)
+    for label, vector in {y_name: y, "offset": offset, "weights": weights}.items():
+        if vector is not None:
+            if len(vector) != len(x):
+                raise ValueError(f"{label} has length {len(vector)}, but {name} has {len(x)} rows")
+            complete &= ~np.isnan(vector)
+    x, y, offset, weights = (v if v is None else v[complete] for v in (x, y, offset, weights))
+    if not len(x) or (weights is not None and not weights.any()):
+        raise ValueError(f"{name} has no complete rows with any weight")
+    require_finite(x[:, used], name, np.array(columns.labels())[used].tolist())
+    require_finite(y if offset is None else y - offset, y_name)
+    if weights is not None:
+        check_weights(weights)
+    return Prepared(x, y, y_name, None, weights, offset, {}, index[complete], columns)

@@ -1,0 +1,136 @@
+"""leaps' tile plot, the criteria against size, and the cross-validated error against size."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import ListedColormap, is_color_like
+from matplotlib.ticker import MaxNLocator
+
+from rlike._checks import choice
+from rlike._format import as_character, signif
+from rlike._plotting import axes_or_new, literal, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from rlike._subsets.summary import RegsubsetsSummary
+
+_MOST_ROW_LABELS = 30
+_MOST_COLUMN_LABELS = 100
+
+
+class _Criterion(NamedTuple):
+    field: str
+    title: str
+    sign: int  # Multiplied by this, smaller is better.
+
+
+_CRITERIA = {
+    "bic": _Criterion("bic", "BIC", 1),
+    "Cp": _Criterion("cp", "Mallows' Cp", 1),
+    "adjr2": _Criterion("adjr2", "Adjusted R²", -1),
+    "r2": _Criterion("rsq", "R²", -1),
+    "rss": _Criterion("rss", "Residual sum of squares", 1),
+}
+_SCALE_OF_FIELD = {criterion.field: scale for scale, criterion in _CRITERIA.items()}
+
+
+def _checked_scale(scale: Any) -> str:
+    """R's name for a criterion, from that or from the summary's name for it."""
+    return choice("scale", _SCALE_OF_FIELD.get(str(scale), scale), _CRITERIA)
+
+
+def _evenly_spaced(count: int, most: int) -> np.ndarray:
+    """At most `most` positions, among them the last."""
+    return np.arange(count - 1, -1, -int(np.ceil(count / most)))[::-1]
+
+
+def _colours(col: Any) -> ListedColormap:
+    if col is None:
+        return ListedColormap(np.linspace(0, 0.9, 10)[:, None] * np.ones(3))
+    colours = list(col) if np.iterable(col) and not is_color_like(col) else [col]
+    if not colours or not all(map(is_color_like, colours)):
+        raise ValueError(f"col must be a colour or a sequence of colours, not {col!r}")
+    return ListedColormap(colours)
+
+
+def plot_tiles(
+    summary: RegsubsetsSummary,
+    labels: Sequence[str] | None,
+    main: str | None,
+    scale: str,
+    col: Any,
+    ax: Axes | None,
+) -> Axes:
+    scale, colours = _checked_scale(scale), _colours(col)
+    criterion = _CRITERIA[scale]
+    values = getattr(summary, criterion.field).to_numpy()
+    if np.isnan(values).all():
+        raise ValueError(f"scale={scale!r} is undefined here: the full model fits exactly")
+    names = list(summary.which.columns if labels is None else labels)
+    if len(names) != summary.which.shape[1]:
+        raise ValueError(f"labels must have {summary.which.shape[1]} names, not {len(names)}")
+    losses = np.nan_to_num(criterion.sign * values, nan=np.inf, neginf=-np.inf)
+    order = np.argsort(-losses, kind="stable")
+    shades = values if criterion.sign > 0 else -np.log(np.maximum(values, 1e-4))
+    finite = shades[np.isfinite(shades)] if np.isfinite(shades).any() else np.zeros(1)
+    shades = np.nan_to_num(shades, nan=finite.max(), neginf=finite.min())
+    tiles = np.where(summary.which, shades[:, None], np.nan)[order]
+
+    ax = axes_or_new(ax, (float(np.clip(1 + 0.16 * len(names), 7, 17)), 6.0))
+    ax.imshow(tiles, cmap=colours, origin="lower", aspect="auto", interpolation="nearest")
+    columns = _evenly_spaced(len(names), _MOST_COLUMN_LABELS)
+    ax.set_xticks(columns, [literal(names[j]) for j in columns], rotation=90)
+    rows = _evenly_spaced(len(order), _MOST_ROW_LABELS)
+    ax.set_yticks(rows, [as_character(float(signif(value, 2))) for value in values[order[rows]]])
+    ax.set(xlabel="Columns in the model", ylabel=scale)
+    if main is not None:
+        ax.set_title(literal(main))
+    return ax
+
+
+def _label_sizes(ax: Axes, ylabel: str) -> None:
+    ax.set(xlabel="Number of variables", ylabel=ylabel)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def plot_criterion(summary: RegsubsetsSummary, scale: str, ax: Axes | None) -> Axes:
+    criterion = _CRITERIA[_checked_scale(scale)]
+    sizes, values = summary.size, getattr(summary, criterion.field)
+    ax = axes_or_new(ax)
+    leads = ~sizes.duplicated()
+    ax.plot(sizes[leads], values[leads], "o-", color="black", markersize=4, linewidth=1)
+    if not leads.all():
+        ax.plot(sizes[~leads], values[~leads], ".", color="darkgrey", zorder=1)
+    # The plain sums always favour the largest model, so their best says nothing.
+    if criterion.field not in ("rss", "rsq") and values.notna().any():
+        best = (criterion.sign * values).idxmin()
+        label = f"best: size {sizes[best]} (id {best})"
+        ax.plot(sizes[best], values[best], "o", color="red", markersize=8, label=label)
+        ax.legend(frameon=False)
+    _label_sizes(ax, criterion.title)
+    return ax
+
+
+def plot_criteria(summary: RegsubsetsSummary) -> Figure:
+    figure = new_figure((9.0, 7.0))
+    for panel, scale in enumerate(("rss", "adjr2", "Cp", "bic"), 1):
+        plot_criterion(summary, scale, figure.add_subplot(2, 2, panel))
+    return figure
+
+
+def plot_errors(
+    cvm: pd.Series, cvsd: pd.Series, size_min: int, size_1se: int, ylabel: str, ax: Axes | None
+) -> Axes:
+    ax = axes_or_new(ax)
+    ax.errorbar(cvm.index, cvm, cvsd, fmt="o", color="red", ecolor="darkgrey", capsize=3, ms=4)
+    ax.axvline(size_min, color="black", ls="--", lw=1, label=f"size_min = {size_min}")
+    ax.axvline(size_1se, color="black", ls=":", lw=1, label=f"size_1se = {size_1se}")
+    ax.legend()
+    _label_sizes(ax, ylabel)
+    return ax

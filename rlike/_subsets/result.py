@@ -1,0 +1,237 @@
+"""What `regsubsets` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+import pandas as pd
+
+from rlike._checks import flag, number
+from rlike._format import format_matrix
+from rlike._prepare import Columns, Prepared
+from rlike._result import Result
+from rlike._subsets.options import counted_from_one
+from rlike._subsets.search import Search
+from rlike._subsets.summary import INTERCEPT, RegsubsetsSummary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Regsubsets(Result):
+    """A search for the best subsets of each size. Its models are numbered by `id`, from 1.
+
+    Attributes
+    ----------
+    xnames : list of str
+        The intercept, then the columns that are forced in, free, and forced out.
+    force_in, force_out, lindep : Series of bool
+        By `xnames`: whether it is forced in, forced out, or explained by earlier columns.
+    nn, np : int
+        The number of rows, and of `xnames`.
+    nbest, method, intercept
+        As searched.
+    nvmax : int
+        The largest size asked for that the design allows, without the intercept.
+    nullrss, sserr : float
+        The residual sums of squares of the null model and of the full one.
+    """
+
+    def __init__(
+        self,
+        search: Search,
+        columns: Columns,
+        call: str | None = None,
+        rows: Prepared | None = None,
+        weights: str | bool = False,
+    ) -> None:
+        """`rows` serves `refit`. `weights` is their column's name, or whether there were any."""
+        self._search, self._columns, self._rows, self._weights = search, columns, rows, weights
+        self._blueprint = columns.blueprint
+        options = search.options
+        self.call = call
+        self.nbest, self.method, self.intercept = options.nbest, options.method, options.intercept
+        self.nvmax = min(options.nvmax, search.rank) if search.dependent else options.nvmax
+        self.nn, self.np = search.rows, columns.count + options.intercept
+
+    def _labels(self, columns: Iterable[int]) -> list[str]:
+        return [INTERCEPT] * self.intercept + [self._search.options.names[j] for j in columns]
+
+    def _flags(self, columns: Iterable[int], intercept: bool = False) -> pd.Series:
+        flags = np.isin(self._search.options.shown, list(columns)).tolist()
+        return pd.Series([intercept] * self.intercept + flags, index=self.xnames)
+
+    @property
+    def xnames(self) -> list[str]:
+        return self._labels(self._search.options.shown)
+
+    @property
+    def force_in(self) -> pd.Series:
+        return self._flags(self._search.options.force_in, intercept=True)
+
+    @property
+    def force_out(self) -> pd.Series:
+        return self._flags(self._search.options.force_out)
+
+    @property
+    def lindep(self) -> pd.Series:
+        return self._flags(self._search.dependent)
+
+    @property
+    def nullrss(self) -> float:
+        return float(self._search.lengths[-1] ** 2)
+
+    @property
+    def sserr(self) -> float:
+        return self._search.full_share * self.nullrss
+
+    def _position(self, id: Any) -> int:
+        return counted_from_one("id", id, len(self._search.models)) - 1
+
+    def _for_ids(self, id: Any, describe: Callable[[int], Any]) -> Any:
+        if not _is_several(id):
+            return describe(self._position(id))
+        return [describe(self._position(one)) for one in id]
+
+    def _coefficients(self, position: int) -> pd.Series:
+        model = self._search.models[position]
+        places = [0] * self.intercept + [j + 1 for j in model]
+        return pd.Series(self._search.coefficients([model])[0, places], index=self._labels(model))
+
+    def _covariance(self, position: int) -> pd.DataFrame:
+        labels = self._labels(self._search.models[position])
+        return pd.DataFrame(self._search.covariance(position), index=labels, columns=labels)
+
+    def summary(
+        self, all_best: bool = True, *, matrix_logical: bool = False, df: float | None = None
+    ) -> RegsubsetsSummary:
+        """The models and their criteria.
+
+        Parameters
+        ----------
+        all_best : bool
+            False lists only the best of each size. Models keep their `id`.
+        matrix_logical : bool
+            Whether `outmat` holds True and False in place of stars.
+        df : float, optional
+            The null model's degrees of freedom, if they are not the rows less the intercept.
+        """
+        return RegsubsetsSummary(
+            self,
+            self._search,
+            flag("all_best", all_best),
+            flag("matrix_logical", matrix_logical),
+            None if df is None else number("df", df, 1),
+        )
+
+    @overload
+    def coef(self, id: int, vcov: bool = ...) -> pd.Series: ...
+    @overload
+    def coef(self, id: Iterable[int], vcov: bool = ...) -> list[pd.Series]: ...
+    def coef(self, id: Any, vcov: bool = False) -> Any:
+        """The coefficients of model `id`; a list for several. `vcov` adds ``attrs["vcov"]``."""
+
+        def describe(position: int) -> pd.Series:
+            coefficients = self._coefficients(position)
+            if flag("vcov", vcov):
+                coefficients.attrs["vcov"] = self._covariance(position)
+            return coefficients
+
+        return self._for_ids(id, describe)
+
+    @overload
+    def vcov(self, id: int) -> pd.DataFrame: ...
+    @overload
+    def vcov(self, id: Iterable[int]) -> list[pd.DataFrame]: ...
+    def vcov(self, id: Any) -> Any:
+        """The covariance matrix of model `id`'s coefficients; a list for several."""
+        return self._for_ids(id, self._covariance)
+
+    @overload
+    def predict(self, newdata: Any, id: int) -> pd.Series: ...
+    @overload
+    def predict(self, newdata: Any, id: Iterable[int]) -> pd.DataFrame: ...
+    def predict(self, newdata: Any, id: Any) -> Any:
+        """Model `id`'s predictions; a column for each of several.
+
+        `newdata` is raw data for a formula, and a matrix otherwise. A row gives NaN only if it
+        lacks a value that the model uses.
+        """
+        positions = [self._position(one) for one in (id if _is_several(id) else [id])]
+        models = [self._search.models[position] for position in positions]
+        x, index, offset = self._columns.replay(newdata)
+        values = np.empty((len(models), len(index)))
+        is_complete = np.isfinite(x).all()
+        with np.errstate(invalid="ignore"):
+            for row, coefficients in enumerate(self._search.coefficients(models)):
+                used: Any = slice(None) if is_complete else list(models[row])
+                values[row] = x[:, used] @ coefficients[1:][used] + coefficients[0]
+        if offset is not None:
+            values += offset
+        if not _is_several(id):
+            return pd.Series(values[0], index=index)
+        ids = pd.Index([position + 1 for position in positions], name="id")
+        return pd.DataFrame(values.T, index=index, columns=ids)
+
+    def nobs(self) -> int:
+        """The number of rows searched."""
+        return self.nn
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per model, with broom's columns."""
+        return self.summary().tidy()
+
+    def plot(
+        self,
+        labels: Sequence[str] | None = None,
+        main: str | None = None,
+        scale: str = "bic",
+        col: Any = None,
+        *,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Draws a row of tiles per model, the best at the top.
+
+        Parameters
+        ----------
+        labels : sequence of str, optional
+            Names in place of `xnames`.
+        main : str, optional
+            The title.
+        scale : {"bic", "Cp", "adjr2", "r2", "rss"}
+            What orders and shades the models.
+        col : colour or sequence of colours, optional
+            From the best model to the worst. The default runs from black to light grey.
+        ax : Axes, optional
+            Where to draw.
+        """
+        from rlike._subsets.plot import plot_tiles
+
+        return plot_tiles(self.summary(), labels, main, scale, col, ax)
+
+    def _printed_parts(self) -> tuple[str, pd.DataFrame, str]:
+        heading = [
+            "Subset selection object",
+            *([f"Call: {self.call}"] if self.call else []),
+            f"{self._columns.count} Variables {' (and intercept)' * self.intercept}",
+        ]
+        flags = np.column_stack([self.force_in, self.force_out])
+        forced = pd.DataFrame(flags, index=self.xnames, columns=["Forced in", "Forced out"])
+        method = "'sequential replacement'" if self.method == "seqrep" else self.method
+        ending = f"{self.nbest} subsets of each size up to {self.nvmax}\n"
+        ending += f"Selection Algorithm: {method}"
+        return "\n".join(heading), forced.iloc[int(self.intercept) :], ending
+
+    def __str__(self) -> str:
+        heading, forced, ending = self._printed_parts()
+        table = format_matrix(np.where(forced, "TRUE", "FALSE"), forced.index, forced.columns)
+        return f"{heading}\n{table}\n{ending}"
+
+    def _notebook_parts(self) -> list[str | pd.DataFrame]:
+        return list(self._printed_parts())
+
+
+def _is_several(id: Any) -> bool:
+    return np.iterable(id) and not isinstance(id, str)

@@ -1,0 +1,71 @@
+"""Random problems and options against leaps."""
+
+import numpy as np
+from golden import assert_close, each_case
+
+import rlike as r
+
+
+def options_of(case):
+    return {name.replace(".", "_"): value for name, value in case["options"].items()}
+
+
+def check_seqrep(summary, case):
+    """leaps can overlook the model that its own search ends on, so ours may be better."""
+    sizes = case["size"].astype(int)
+    for size in np.unique(sizes):
+        theirs = case["rss"][sizes == size]
+        assert (summary.rss[summary.size == size][: len(theirs)] <= theirs * (1 + 1e-8)).all()
+    novel = summary.size[~patterns_of(summary).isin(case["which"])]
+    assert not novel.duplicated().any()
+    return novel.empty
+
+
+def patterns_of(summary):
+    return summary.which.astype(int).astype(str).agg("".join, axis=1)
+
+
+def check_search(case):
+    search = r.regsubsets(case["formula"], case["data"], **options_of(case))
+    summary = r.summary(search)
+    if search.method == "seqrep" and not check_seqrep(summary, case):
+        return
+    assert list(summary.which.columns) == list(case["names"])
+    assert list(patterns_of(summary)) == list(case["which"])
+    for criterion in ("rss", "rsq", "adjr2", "cp", "bic"):
+        assert_close(getattr(summary, criterion), case[criterion])
+    coefficients = r.coef(search, case["id"])
+    assert list(coefficients.index) == list(case["coef"].index)
+    assert_close(coefficients, case["coef"])
+    assert_close(r.vcov(search, case["id"]), case["vcov"])
+    assert_close(r.predict(search, case["data"].dropna()[:3], case["id"]), case["predicted"])
+    assert str(summary) == f"{search}\n{case['outmat']}"
+    if case["printed"]:
+        lines = [line for line in str(search).split("\n") if not line.startswith("Call: ")]
+        assert lines == case["printed"].split("\n")
+
+
+def check_cv(case):
+    data, options = case["data"], options_of(case)
+    r.set_seed(case["seed"])
+    cv = r.cv_regsubsets("y ~ .", data, case["nfolds"], **options)
+    assert list(cv.foldid) == list(case["foldid"])
+    assert_close(cv.cvm, case["cvm"])
+    assert_close(cv.cvsd, case["cvsd"])
+    assert_close(cv.errors.loc[1], case["first_fold"])
+    if "weights" not in options:
+        out = case["foldid"] == 1
+        held_out = r.cv_regsubsets("y ~ .", data[~out], validation=data[out], **options)
+        assert_close(held_out.cvm, case["first_fold"])
+
+
+def check_leaps(case):
+    data = case["data"]
+    found = r.leaps(data.drop(columns="y"), data.y, **options_of(case))
+    assert_close(getattr(found, found.method), case["criterion"])
+    assert str(found) == case["printed"]
+
+
+@each_case("subsets/drawn")
+def test_equals_leaps(case):
+    {"search": check_search, "cv": check_cv, "leaps": check_leaps}[case["kind"]](case)
