@@ -94,7 +94,7 @@ def _products_stack(part: _Part, largest: int) -> Stack | None:
     if amplified >= _MOST_AMPLIFICATION * rest or (inflation * DEPENDENT**2 > lengths**2).any():
         return None
     scale = np.sqrt(inflation)
-    spread = inflation * np.linalg.eigvalsh(inverse / scale / scale[:, None])[-1] * (1 + 1e-6)
+    spread = inflation * np.linalg.eigvalsh(inverse / scale / scale[:, None])[-1]
     largest = min(largest, len(part.inside) + len(free) - 1)
     return _new_stack(
         part, largest, np.array([r.T @ r, inverse]), np.array([z @ r, coefficients, spread])
