@@ -15,7 +15,16 @@ import numpy as np
 
 from rlike._kernels.jit import fast_inner, fast_kernel
 from rlike._kernels.subset_ranking import Ranking, offer
-from rlike._kernels.subset_search import FREE, IN, LARGEST, RSS_ALL, RSS_NONE, SHARE, SMALLEST, Stack
+from rlike._kernels.subset_search import (
+    FREE,
+    IN,
+    LARGEST,
+    RSS_ALL,
+    RSS_NONE,
+    SHARE,
+    SMALLEST,
+    Stack,
+)
 
 ADD, DROP, SPREAD = range(3)
 WORK_ROWS = 6

@@ -16,7 +16,9 @@ from rlike._progress import Progress
 from rlike._subsets.space import Space
 
 
-def offer_leading(ranking: Ranking, factor: Factor, first: int = 1, last: int | None = None) -> None:
+def offer_leading(
+    ranking: Ranking, factor: Factor, first: int = 1, last: int | None = None
+) -> None:
     """Offers the list's first k columns, for k from `first` to `last`, or to the largest size."""
     largest = len(ranking.limit) - 1
     rss = factor.rest + np.append(np.cumsum(factor.z[::-1] ** 2)[::-1], 0.0)
