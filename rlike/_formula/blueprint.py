@@ -118,23 +118,24 @@ class Blueprint:
         wanted = {*self._predictors, *([0] if response else [])}
         values = {i: follow(recipe, table) for i, recipe in self.recipes.items() if i in wanted}
         plain = self._plain_columns(table)
+        factors = [i for i in self.factors if i in values]
         complete = None
-        if drop_missing or any(
-            _has_unseen(values[i], f) for i, f in self.factors.items() if i in values
-        ):
-            subtracted = [
-                follow(recipe, table)
-                for i, recipe in self.recipes.items()
-                if drop_missing and i not in wanted and i >= self.terms.has_response
-                if all(name in table.positions for name in columns_read(recipe))
-            ]
-            complete = complete_rows(plain, [*values.values(), *subtracted], usable)
-        for i in self.factors.keys() & values.keys():
+        if drop_missing:
+            complete = complete_rows(plain, [*values.values(), *self._subtracted(table)], usable)
+        elif any(_has_unseen(values[i], self.factors[i]) for i in factors):
+            complete = complete_rows(plain, list(values.values()), usable)
+        for i in factors:
             values[i] = self._with_fitted_levels(i, values[i], complete)
-        kept = np.flatnonzero(complete) if drop_missing and not np.all(complete) else None
-        if kept is not None:
+        kept = None
+        if drop_missing and complete is not None and not complete.all():
+            kept = np.flatnonzero(complete)
             values = {i: take(value, kept) for i, value in values.items()}
         return self.assemble(table, plain, values, kept, response)
+
+    def _subtracted(self, table: Table) -> list[Value]:
+        """Those of the subtracted variables that the new data has."""
+        recipes = (self.recipes[i] for i in self.terms.subtracted)
+        return [follow(r, table) for r in recipes if table.positions.keys() >= set(columns_read(r))]
 
     def _plain_columns(self, table: Table) -> PlainColumns:
         names = [self._name(i) for i in self.layout.plain]
@@ -212,7 +213,7 @@ def _has_unseen(value: Value, fitted: Factor) -> bool:
 
 def _require_columns(table: Table, names: tuple[str, ...]) -> None:
     if absent := [name for name in names if name not in table.positions]:
-        hint = suggestion(absent[0], [name for name in table.names if name not in set(names)])
+        hint = suggestion(absent[0], sorted(table.positions.keys() - names))
         listed = ", ".join(map(repr, absent[:5])) + f" and {len(absent) - 5} more" * (
             len(absent) > 5
         )

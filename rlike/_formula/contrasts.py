@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlike._formula.arguments import Function, one_string, one_whole
-from rlike._formula.limits import MAX_CONTRAST_LEVELS, MAX_DEGREE
+from rlike._formula.limits import MAX_CONTRAST_LEVELS, MAX_ORDERED_LEVELS
 from rlike._formula.table import from_python
 from rlike._formula.values import Factor, Matrix, Value, as_factor, length, numbers, strings
 
@@ -49,7 +49,7 @@ def contrast_coding(factor: Factor) -> Coding:
 
 def _contrast_matrix(kind: str, levels: Sequence[str], base: int = 0) -> Matrix:
     count = len(levels)
-    most = MAX_DEGREE - 5 if kind == "poly" else MAX_CONTRAST_LEVELS  # 95 is R's limit too.
+    most = MAX_ORDERED_LEVELS if kind == "poly" else MAX_CONTRAST_LEVELS
     if not 2 <= count <= most:
         raise ValueError(f"contr.{kind} takes from 2 to {most:,} levels, not {count:,}")
     base = count - 1 if kind == "SAS" else base

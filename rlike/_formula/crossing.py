@@ -4,13 +4,14 @@ Importing formulaic takes longer than most small fits, so only a formula that cr
 imports this module.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from math import comb
 
 from formulaic.parser import DefaultOperatorResolver
 from formulaic.parser.types import Factor, OrderedSet, Term
 
-from rlike._formula.limits import MAX_GENERATED, MAX_PRODUCTS
+from rlike._formula.limits import MAX_DEGREE, MAX_GENERATED, MAX_PRODUCTS
 
 # A term is the sorted positions of its variables.
 Positions = tuple[int, ...]
@@ -37,6 +38,19 @@ class Crossing:
             operator, right = ":", [tuple({variable for term in right for variable in term})]
         return _positions(self._run(operator, _terms(left), _terms(right)))
 
+    def check_run(
+        self, operators: Sequence[str], operands: Sequence[Collection[Positions]]
+    ) -> None:
+        """Refuses a run such as `a * b * c` at once, where its size is plain from its operands."""
+        if not all(operands) or set(operators) not in ({"*"}, {":"}):
+            return
+        variables = [{variable for term in terms for variable in term} for terms in operands]
+        if sum(map(len, variables)) == len(set().union(*variables)):
+            count = 1
+            for terms in operands:
+                count *= len(terms) + (operators[0] == "*")
+                _check_count(count - 1)
+
     def power(self, base: Collection[Positions], exponent: int) -> list[Positions]:
         """`base^exponent`: products of up to that many terms."""
         exponent = min(exponent, len(base))
@@ -46,6 +60,8 @@ class Crossing:
             count += comb(singles, degree)
             _check_count(count)
         # One factor at a time, since formulaic's ^ lists every ordering of every product.
+        if exponent < 2:
+            return list(base)
         result = terms = _terms(base)
         for _ in range(exponent - 1):
             result = self._run(":", result, terms)
@@ -55,18 +71,18 @@ class Crossing:
         self, operator: str, left: OrderedSet[Term], right: OrderedSet[Term]
     ) -> OrderedSet[Term]:
         pairs = len(left) + len(right) if operator == "/" else len(left) * len(right)
-        lengths = [len(term.factors) for term in left]
-        longest = sum(lengths) if operator == "/" else max(lengths)
+        longest = sum(max(len(term.factors) for term in terms) for terms in (left, right))
+        if operator == "/":
+            longest += min(len(left), MAX_DEGREE)
+            _check_degree(len({factor for term in left for factor in term.factors}))
         self.products += pairs * (1 + longest // _VARIABLES_PER_PRODUCT)
         if self.products > MAX_PRODUCTS:
             raise ValueError(
                 f"the formula crosses too many terms; the limit is {MAX_PRODUCTS:,} products"
             )
-        # Between terms with no variable in common, every product is a new term.
-        if pairs > MAX_GENERATED and _variables(left).isdisjoint(_variables(right)):
-            _check_count(pairs)
         result = _OPERATORS[operator][0].to_terms(left, right)
         _check_count(len(result))
+        _check_degree(max(len(term.factors) for term in result))
         return result
 
 
@@ -75,12 +91,18 @@ def _check_count(count: int) -> None:
         raise ValueError(f"the formula expands to too many terms; the limit is {MAX_GENERATED:,}")
 
 
-def _variables(terms: OrderedSet[Term]) -> set[Factor]:
-    return {factor for term in terms for factor in term.factors}
+def _check_degree(degree: int) -> None:
+    if degree > MAX_DEGREE:
+        raise ValueError(f"a term has too many variables; the limit is {MAX_DEGREE}")
+
+
+@lru_cache(maxsize=4096)
+def _factor(variable: int) -> Factor:
+    return Factor(str(variable))
 
 
 def _terms(terms: Collection[Positions]) -> OrderedSet[Term]:
-    return OrderedSet(Term(Factor(str(variable)) for variable in term) for term in terms)
+    return OrderedSet(Term(map(_factor, term)) for term in terms)
 
 
 def _positions(terms: OrderedSet[Term]) -> list[Positions]:

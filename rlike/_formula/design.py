@@ -103,7 +103,11 @@ def evaluate_variables(
     table, variables = evaluator.table, terms.variables
     numeric = table.plain
     plain = {i: name for i, name in terms.bare_names.items() if name in numeric}
-    results = {i: evaluator.variable(node) for i, node in enumerate(variables) if i not in plain}
+    results = {
+        i: evaluator.presence(node) if i in terms.subtracted else evaluator.variable(node)
+        for i, node in enumerate(variables)
+        if i not in plain
+    }
     return PlainColumns(table, list(plain.values())), results
 
 

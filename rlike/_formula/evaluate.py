@@ -14,10 +14,12 @@ from rlike._formula.limits import MAX_DEPTH
 from rlike._formula.recipes import (
     Column,
     Constant,
+    Presence,
     PythonCall,
     Recipe,
     Step,
     abridged,
+    follow,
     prototype,
     run_within,
 )
@@ -72,6 +74,13 @@ class Evaluator:
         """An expression that must have a value for each row."""
         return self.as_column(node, self.evaluate(node), node)
 
+    def presence(self, node: Node) -> Result:
+        """A variable of which it matters only where it is missing."""
+        if node.kind != "name" or node.head not in self.table.positions:
+            return self.variable(node)
+        recipe = Presence(node.head)
+        return Result(follow(recipe, self.table), recipe)
+
     def evaluate(self, node: Node) -> Result:
         match node.kind:
             case "name":
@@ -113,7 +122,7 @@ class Evaluator:
         if callable(given):
             raise TypeError(f"env[{name!r}] is a function; call it, as in {name}(x)")
         value = from_python(given, f"env[{name!r}]")
-        if not self.is_per_row(value) or pd.api.types.is_scalar(given):
+        if not self.is_per_row(value) or length(value) == 1:
             return _constant(value)
         require_same_order(given, f"env[{name!r}]", self.table.frame.index, "data")
         return Result(value, Column(name, prototype(value)))

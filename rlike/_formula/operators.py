@@ -19,6 +19,7 @@ from rlike._formula.values import (
     Time,
     Value,
     as_text,
+    example_of,
     is_missing,
     length,
     logical,
@@ -147,9 +148,10 @@ def _comparison_order(symbol: str, left: Value, right: Value) -> Sequence[str]:
         return levels
     factors = [value for value in (left, right) if isinstance(value, Factor) and not value.is_text]
     if not factors:
-        for value in (left, right):
-            if not (isinstance(left, Factor) and isinstance(right, Factor)):
-                numbers(value)  # R would compare the number as text, so that "10" < 9.
+        for number, words in ((left, right), (right, left)):
+            if not isinstance(number, Factor) and not is_missing(number).all():
+                # R would compare them as text, so that "10" < 9.
+                raise ValueError(f"{symbol} compares numbers with text{example_of(words)}")
         return sort_text(levels)
     for factor in factors:
         if not factor.ordered:

@@ -49,11 +49,18 @@ class Step:
     like: Value
 
 
-Recipe: TypeAlias = Constant | Column | Step
+@dataclass(frozen=True, eq=False)
+class Presence:
+    """NaN where a column is missing and 0 elsewhere, whatever its type."""
+
+    name: str
+
+
+Recipe: TypeAlias = Constant | Column | Presence | Step
 
 
 def columns_read(recipe: Recipe) -> Iterator[str]:
-    if isinstance(recipe, Column):
+    if isinstance(recipe, (Column, Presence)):
         yield recipe.name
     elif isinstance(recipe, Step):
         for part in recipe.inputs:
@@ -76,6 +83,8 @@ def follow(recipe: Recipe, table: Table) -> Value:
     """The variable's values on new data. Factors have the fit's levels first."""
     if isinstance(recipe, Constant):
         return recipe.value
+    if isinstance(recipe, Presence):
+        return np.where(table.is_missing(recipe.name), np.nan, 0.0)
     if isinstance(recipe, Column):
         value = table.column(recipe.name)
         if recipe.any_type and not isinstance(recipe.like, (Factor, Time)):

@@ -21,6 +21,7 @@ from rlike._formula.values import (
     Time,
     Value,
     categorical,
+    is_missing,
     relabel,
 )
 from rlike._frames import as_matrix, as_vector, is_frame
@@ -41,7 +42,7 @@ class Table:
         self.rows = len(frame)
         self.names = tuple(map(str, frame.columns.tolist()))
         self.positions = dict(zip(self.names, range(len(self.names)), strict=True))
-        self._values: dict[str, Value] = {}
+        self.read: dict[str, Value] = {}  # The columns converted so far.
 
     @cached_property
     def repeated(self) -> set[str]:
@@ -50,19 +51,28 @@ class Table:
         return {name for name, count in Counter(self.names).items() if count > 1}
 
     @cached_property
+    def dtypes(self) -> list[Any]:
+        return self.frame.dtypes.tolist()
+
+    @cached_property
     def plain(self) -> set[str]:
-        """The columns of numpy numbers, which can be taken in blocks."""
-        dtypes = zip(self.names, self.frame.dtypes.tolist(), strict=True)
-        plain = {name for name, t in dtypes if isinstance(t, np.dtype) and t.kind in "fiu"}
-        return plain - self.repeated
+        """The numeric columns, which can be taken in blocks."""
+        pairs = zip(self.names, self.dtypes, strict=True)
+        return {name for name, dtype in pairs if dtype.kind in "fiu"} - self.repeated
+
+    def is_missing(self, name: str) -> np.ndarray:
+        """For a column of any type, without converting it."""
+        if name in self.repeated or self.dtypes[self.positions[name]].kind == "f":
+            return is_missing(self.column(name))
+        return np.asarray(self.frame.iloc[:, self.positions[name]].array.isna())
 
     def column(self, name: str) -> Value:
-        if name not in self._values:
+        if name not in self.read:
             if name in self.repeated:
                 raise ValueError(f"the data has more than one column named {name!r}")
             series = self.frame.iloc[:, self.positions[name]]
-            self._values[name] = _from_series(series, f"column {name!r}")
-        return self._values[name]
+            self.read[name] = _from_series(series, f"column {name!r}")
+        return self.read[name]
 
     def is_run(self, names: Sequence[str]) -> bool:
         """Whether these columns stand side by side, in this order."""
@@ -77,7 +87,7 @@ class Table:
             frame = frame.take(positions, axis=1)
         elif len(names) < len(self.names):
             frame = frame.iloc[:, positions[0] : positions[-1] + 1]
-        return frame.to_numpy(dtype=np.float64)
+        return frame.to_numpy(dtype=np.float64, na_value=np.nan)
 
     def tiles(self, names: Sequence[str]) -> Iterator[tuple[slice, slice, np.ndarray]]:
         """Plain columns in pieces: the rows, the positions in `names`, and the values."""

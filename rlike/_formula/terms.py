@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from rlike._formula import syntax
+from rlike._formula.limits import MAX_DOTS
 from rlike._formula.parser import parse_formula
 from rlike._formula.syntax import Formula, Node
 
@@ -55,6 +56,12 @@ class Terms:
             term[0] for term in self.terms if len(term) == 1 and term[0] >= self.has_response
         )
         return {i: self.variables[i].head for i in singles if self.variables[i].kind == "name"}
+
+    @cached_property
+    def subtracted(self) -> dict[int, Node]:
+        """The variables that are in no term. They only drop the rows where they are missing."""
+        needed = self.used.union(self.offsets, range(self.has_response))
+        return {i: node for i, node in enumerate(self.variables) if i not in needed}
 
     @cached_property
     def spellings(self) -> tuple[str, ...]:
@@ -122,6 +129,7 @@ class _Expander:
         self.columns = columns
         self.positions: dict[Node, int] = {response: 0} if response else {}
         self.intercept = True
+        self.dots = 0
         self.adding = True  # False under an odd number of minus signs.
 
     @cached_property
@@ -153,7 +161,12 @@ class _Expander:
         if node.kind in ("number", "integer", "word", "string"):
             self.constant(node)
             return {}
-        return dict(self.dot) if node == _DOT else {self.term(node): None}
+        if node != _DOT:
+            return {self.term(node): None}
+        self.dots += 1
+        if self.dots > MAX_DOTS:
+            raise ValueError(f"the formula has too many dots; the limit is {MAX_DOTS}")
+        return dict(self.dot)
 
     def subtracted(self, node: Node) -> _TermSet:
         self.adding = not self.adding
@@ -181,17 +194,25 @@ class _Expander:
         )
         first = syntax.chain(node.args[: start + 1], node.tags[:start]) if start else node.args[0]
         terms = {self.term(first): None} if start else self.expand(first)
-        for operator, operand in zip(node.tags[start:], node.args[start + 1 :], strict=True):
+        operators, operands = node.tags[start:], node.args[start + 1 :]
+        if node.tags[0] == "^":
+            return dict.fromkeys(self.crossing.power(terms, _exponent(operands[0])))
+        if node.tags[0] not in ("+", "-"):
+            return self.cross(operators, [terms, *map(self.expand, operands)])
+        for operator, operand in zip(operators, operands, strict=True):
             if operator == "+":
                 terms.update(self.expand(operand))
-            elif operator == "-":
+            else:
                 for term in self.subtracted(operand):
                     terms.pop(term, None)
-            elif operator == "^":
-                terms = dict.fromkeys(self.crossing.power(terms, _exponent(operand)))
-            else:
-                terms = dict.fromkeys(self.crossing.apply(operator, terms, self.expand(operand)))
         return terms
+
+    def cross(self, operators: Sequence[str], operands: Sequence[_TermSet]) -> _TermSet:
+        self.crossing.check_run(operators, operands)
+        terms = list(operands[0])
+        for operator, operand in zip(operators, operands[1:], strict=True):
+            terms = self.crossing.apply(operator, terms, operand)
+        return dict.fromkeys(terms)
 
 
 def _exponent(node: Node) -> int:
