@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import overload_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,8 +24,8 @@ def _digest_of_sources() -> str:
 _DIGEST = _digest_of_sources()
 
 
-def _decorator(*, reorder: bool, called_from_python: bool) -> Callable[[Function], Function]:
-    options = {
+def _options(*, reorder: bool, called_from_python: bool) -> dict[str, Any]:
+    return {
         "nogil": True,
         "error_model": "numpy",
         "fastmath": _REORDERING if reorder else False,
@@ -32,6 +33,12 @@ def _decorator(*, reorder: bool, called_from_python: bool) -> Callable[[Function
         "no_cfunc_wrapper": True,
         "no_cpython_wrapper": not called_from_python,
     }
+
+
+def _decorator(
+    *, reorder: bool, called_from_python: bool, **extra: bool
+) -> Callable[[Function], Function]:
+    options = _options(reorder=reorder, called_from_python=called_from_python) | extra
 
     def compile_lazily(function: Function) -> Function:
         # numba names a cache file after the function and watches only that function's file, so
@@ -53,6 +60,25 @@ fast_kernel = _decorator(reorder=True, called_from_python=True)
 inner = _decorator(reorder=False, called_from_python=False)
 #: As `fast_kernel`, but only other kernels may call it.
 fast_inner = _decorator(reorder=True, called_from_python=False)
+
+# These cannot allocate, and so count no references. Otherwise each view of an array that threads
+# share costs two atomic operations.
+#: As `fast_kernel`, for code that takes views or tuples of arrays in its inner loops.
+bare_kernel = _decorator(reorder=True, called_from_python=True, _nrt=False)
+#: As `bare_kernel`, but only other kernels may call it.
+bare_inner = _decorator(reorder=True, called_from_python=False, _nrt=False)
+#: As `bare_inner`, and always merged into its caller, whose loop can then be vectorised.
+bare_inline = _decorator(reorder=True, called_from_python=False, _nrt=False, forceinline=True)
+
+
+def allow_method(name: str) -> None:
+    """Lets kernels call the method of this name on any NamedTuple, compiled as `bare_inner`."""
+
+    def find(owner: Any, *arguments: Any) -> Any:
+        return getattr(owner.instance_class, name, None)
+
+    options = _options(reorder=True, called_from_python=False) | {"_nrt": False}
+    overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(find)
 
 
 class _CompileNotice(event.Listener):

@@ -19,6 +19,13 @@ def identity(link: np.ndarray) -> np.ndarray:
     return link
 
 
+def centred(y: np.ndarray, shares: np.ndarray) -> tuple[Any, np.ndarray]:
+    """The weighted mean of each column, and y less that: exactly 0 where a column is constant."""
+    origin = y[shares.argmax()]
+    mean = origin + shares @ (y - origin)
+    return mean, y - mean
+
+
 @dataclass(frozen=True)
 class Family:
     name: str

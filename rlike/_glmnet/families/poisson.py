@@ -1,0 +1,86 @@
+"""Counts, with the log link."""
+
+import numpy as np
+
+from rlike._glmnet.families.base import Family
+from rlike._glmnet.problem import Path
+from rlike._glmnet.training import Training
+from rlike._glmnet.walk import Plan
+from rlike._kernels.descent import admit_violators, may_continue
+from rlike._kernels.elementary import exp
+from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.quadratic import RowModel, newton_step
+from rlike._kernels.walk import FINISHED, Walk, next_lambda, record, recent_gain
+from rlike._prepare import Prepared
+
+
+def _parse(prepared: Prepared) -> tuple[np.ndarray, None]:
+    y = prepared.numeric_y()
+    if y.min() < 0:
+        raise ValueError(f"a poisson response cannot be negative, but {prepared.y_name} has {y.min():g}")
+    return y, None
+
+
+@bare_inner
+def _expand(
+    model: RowModel, counts: np.ndarray, shares: np.ndarray, link: np.ndarray
+) -> tuple[float, float]:
+    """Sets the working weights and residuals. Returns the weights' sum and the log likelihood."""
+    weights, residuals = model.weights, model.residuals[0]
+    weight = fit = 0.0
+    for i in range(link.size):
+        expected = shares[i] * exp(link[i])
+        weights[i], residuals[i] = expected, counts[i] - expected
+        weight += expected
+        fit += counts[i] * link[i]
+    return weight, fit - weight
+
+
+@bare_kernel
+def _follow(
+    walk: Walk,
+    model: RowModel,
+    counts: np.ndarray,
+    shares: np.ndarray,
+    link: np.ndarray,
+    null: float,
+    saturated: float,
+) -> None:
+    state = walk.state
+    weight, likelihood = _expand(model, counts, shares, link)
+    if not state.passes:
+        model.rescore(walk)
+    while next_lambda(walk):
+        while may_continue(state):
+            change, intercept_change = newton_step(walk, model, link)
+            weight, likelihood = _expand(model, counts, shares, link)
+            settled = change <= state.tolerance and weight * intercept_change <= state.tolerance
+            if state.outcome > FINISHED or (settled and not admit_violators(walk, model)):
+                break
+        dev_ratio = (likelihood - null) / (saturated - null)
+        record(walk, dev_ratio, recent_gain(walk, dev_ratio))
+
+
+def _solve(training: Training) -> Path:
+    y, offset, used = training.problem.y, training.problem.offset, training.weights > 0
+    weight = training.weights.sum()
+    shares = training.weights / weight
+    counts = shares * y
+    link = np.zeros(len(y)) if offset is None else offset * used
+    intercept = 0.0
+    if training.options.intercept:
+        if not counts.any():
+            raise ValueError("y is 0 in every row, so a poisson fit has no finite intercept")
+        intercept = np.log(counts.sum() / (shares @ np.exp(link - link.max()))) - link.max()
+    link += intercept
+    with np.errstate(over="ignore"):
+        null = counts @ link - shares @ np.exp(link)
+    saturated = counts @ (np.log(y + (y == 0)) - 1)
+    # A constant response leaves nothing but rounding.
+    gap = saturated - null if saturated - null > 1e-14 * (abs(saturated) + counts.sum()) else 0.0
+    plan = Plan(np.array([intercept]), 2 * weight * gap, tolerance_factor=gap, gain_factor=10)
+    model, scaling = training.model(shares)
+    return training.walk(_follow, (model, counts, shares, link, null, saturated), plan, scaling)
+
+
+FAMILY = Family("poisson", _parse, _solve, ("deviance", "mse", "mae"), np.exp)

@@ -1,0 +1,110 @@
+"""One training set as a family sees it. All of them read the same x; held-out rows weigh 0."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlike._frames import is_sparse
+from rlike._glmnet.problem import Options, Path, Problem
+from rlike._glmnet.scaling import Scaling, scale_columns
+from rlike._glmnet.walk import Plan, walk_path
+from rlike._kernels.columns import Design, describe_columns
+from rlike._kernels.quadratic import TERMS, TOTALS, RowModel
+from rlike._kernels.sketch import ROWS_AT_ONCE, Sketch, fill_codes
+from rlike._progress import Progress
+
+_FEWEST_COLUMNS_TO_SKETCH = 300
+
+
+class Storage(NamedTuple):
+    """x as the kernels read it."""
+
+    values: np.ndarray
+    rows: np.ndarray
+    starts: np.ndarray
+    sketch: Sketch
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """The user's array may be read-only, and one compiled kernel should serve all."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def store(x: Any) -> Storage:
+    """Copies x only if it is dense and laid out by row."""
+    count, width = x.shape
+    sketch = Sketch(np.zeros((0, 0), np.int8), np.empty(0), np.empty(0))
+    if is_sparse(x):
+        # Unsigned, so that indexing needs no test for negatives.
+        rows = x.indices.astype(np.int32, copy=False).view(np.uint32)
+        return Storage(_read_only(x.data), _read_only(rows), x.indptr.astype(np.intp), sketch)
+    columns = _read_only(x.T)
+    if width >= max(count, _FEWEST_COLUMNS_TO_SKETCH):
+        codes = np.zeros((count + -count % ROWS_AT_ONCE, width), np.int8)
+        sketch = Sketch(codes, np.empty(width), np.empty(width))
+        fill_codes(columns, sketch)
+    no_rows = _read_only(np.empty(0, np.uint32))
+    return Storage(columns.reshape(-1), no_rows, np.arange(width + 1) * count, sketch)
+
+
+@dataclass(frozen=True)
+class Training:
+    problem: Problem
+    options: Options
+    rows: np.ndarray | None  # A mask; None for all.
+    weights: np.ndarray  # The problem's, with 0 outside `rows`.
+    storage: Storage
+    progress: Progress | None
+
+    def model(self, shares: np.ndarray, predictors: int = 1) -> tuple[RowModel, Scaling]:
+        """A model whose columns are standardised under `shares`, weights that sum to 1.
+
+        Its weights start as `shares` and its residuals as 0.
+        """
+        values, rows, starts, sketch = self.storage
+        count, width = self.problem.x.shape
+        origin, centre, factor, means, variances = np.zeros((5, width))
+        x = Design(values, rows, starts, origin, centre, factor, np.empty(len(rows)))
+        describe_columns(x, shares, means, variances)
+        keep_constant = not (self.options.intercept or self.problem.family.stratified)
+        scaling = scale_columns(means, variances, self.options, keep_constant=keep_constant)
+        np.copyto(origin, scaling.centres, where=np.diff(starts) == count)
+        centre[:], factor[:] = scaling.centres - origin, scaling.factors
+        residuals, shift, current = np.zeros((3, predictors, count))
+        totals = np.zeros(predictors, TOTALS)
+        totals["weight"] = 1.0
+        model = RowModel(
+            x=x,
+            sketch=sketch,
+            weights=shares.copy(),
+            residuals=residuals,
+            shift=shift,
+            current=current,
+            totals=totals,
+            terms=np.zeros((predictors, width), TERMS),
+            weighed=np.zeros(width, bool),
+            fixed_curvature=np.empty(0),
+            sums=np.empty(len(sketch.step), np.float32),
+            bounds=np.empty(width),
+        )
+        return model, scaling
+
+    def walk(
+        self, kernel: Callable[..., None], arguments: tuple, plan: Plan, scaling: Scaling
+    ) -> Path:
+        """The path that `kernel(walk, *arguments)` follows."""
+        count, width = self.problem.x.shape
+        return walk_path(
+            kernel,
+            arguments,
+            plan,
+            scaling,
+            self.options,
+            rows=count if self.rows is None else int(np.count_nonzero(self.rows)),
+            visit_cost=len(self.storage.values) // width * len(plan.intercepts),
+            progress=self.progress,
+        )

@@ -1,0 +1,139 @@
+"""The few operations on a column of x. Only this file knows dense from sparse.
+
+x is shared by all threads and never changed. A column is read as u = x - origin, and stands for
+(u - centre) x factor. A column with a value in every row has its mean for origin, so no digits
+are lost; the others, whose zeros must stay zeros, have it for centre.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlike._kernels.jit import bare_inline, bare_kernel
+
+
+class Design(NamedTuple):
+    values: np.ndarray  # Column after column.
+    rows: np.ndarray  # Each value's row; empty if x is dense.
+    starts: np.ndarray
+    origin: np.ndarray
+    centre: np.ndarray
+    factor: np.ndarray
+    weighted: np.ndarray  # If x is sparse, u x weight, which saves looking the weights up.
+
+
+@bare_kernel
+def describe_columns(
+    x: Design, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+) -> None:
+    """Each column's mean and variance under weights that sum to 1; exactly 0 if it is constant."""
+    first = counted = 0
+    for i in range(weights.size):
+        if weights[i]:
+            first = first if counted else i
+            counted += 1
+    for j in range(means.size):
+        values = x.values[x.starts[j] : x.starts[j + 1]]
+        shift = spread = 0.0
+        if values.size == weights.size:
+            origin = values[first]
+            for i in range(values.size):
+                shift += weights[i] * (values[i] - origin)
+            mean = origin + shift
+            for i in range(values.size):
+                spread += weights[i] * (values[i] - mean) * (values[i] - mean)
+        else:
+            rows = x.rows[x.starts[j] : x.starts[j + 1]]
+            origin, share, seen = 0.0, 0.0, 0
+            for e in range(values.size):
+                weight = weights[rows[e]]
+                if weight:
+                    origin = origin if seen else values[e]
+                    shift += weight * (values[e] - origin)
+                    share += weight
+                    seen += 1
+            share = 1.0 if seen == counted else share
+            mean = origin * share + shift
+            spread = (1 - share) * mean * mean
+            for e in range(values.size):
+                spread += weights[rows[e]] * (values[e] - mean) * (values[e] - mean)
+        means[j], variances[j] = mean, spread
+
+
+@bare_inline
+def dot(x: Design, j: int, vector: np.ndarray) -> float:
+    """u . vector"""
+    start, end = x.starts[j], x.starts[j + 1]
+    values, origin, total = x.values[start:end], x.origin[j], 0.0
+    if x.rows.size:
+        rows = x.rows[start:end]
+        for e in range(values.size):
+            total += (values[e] - origin) * vector[rows[e]]
+    else:
+        for i in range(values.size):
+            total += (values[i] - origin) * vector[i]
+    return total
+
+
+@bare_inline
+def weigh(
+    x: Design, j: int, weights: np.ndarray, vector: np.ndarray
+) -> tuple[float, float, float]:
+    """Readies a column for new weights. Returns u . weights, u^2 . weights and u . vector."""
+    start, end = x.starts[j], x.starts[j + 1]
+    values, origin = x.values[start:end], x.origin[j]
+    total = squares = product = 0.0
+    if x.rows.size:
+        rows, weighted = x.rows[start:end], x.weighted[start:end]
+        for e in range(values.size):
+            u = values[e] - origin
+            weighted[e] = u * weights[rows[e]]
+            total += weighted[e]
+            squares += weighted[e] * u
+            product += u * vector[rows[e]]
+    else:
+        for i in range(values.size):
+            u = values[i] - origin
+            total += u * weights[i]
+            squares += u * weights[i] * u
+            product += u * vector[i]
+    return total, squares, product
+
+
+@bare_inline
+def add(x: Design, j: int, amount: float, vector: np.ndarray) -> None:
+    """vector += amount x u"""
+    start, end = x.starts[j], x.starts[j + 1]
+    values, origin = x.values[start:end], x.origin[j]
+    if x.rows.size:
+        rows = x.rows[start:end]
+        for e in range(values.size):
+            vector[rows[e]] += amount * (values[e] - origin)
+    else:
+        for i in range(values.size):
+            vector[i] += amount * (values[i] - origin)
+
+
+@bare_inline
+def add_then_dot(
+    x: Design, added: int, amount: float, j: int, weights: np.ndarray, vector: np.ndarray
+) -> float:
+    """`add(x, added, amount, vector)`, then (u x weights) . vector for the weighed column `j`."""
+    start, end = x.starts[j], x.starts[j + 1]
+    values, origin, total = x.values[start:end], x.origin[j], 0.0
+    if x.rows.size:
+        if amount:
+            add(x, added, amount, vector)
+        rows, weighted = x.rows[start:end], x.weighted[start:end]
+        for e in range(rows.size):
+            total += weighted[e] * vector[rows[e]]
+    elif amount:  # In one loop, the vector passes through the cache once.
+        others, other_origin = x.values[x.starts[added] :], x.origin[added]
+        for i in range(values.size):
+            entry = vector[i] + amount * (others[i] - other_origin)
+            vector[i] = entry
+            total += (values[i] - origin) * weights[i] * entry
+    else:
+        for i in range(values.size):
+            total += (values[i] - origin) * weights[i] * vector[i]
+    return total
