@@ -69,6 +69,7 @@ def read_arguments(
         weights=np.ones(len(prepared.index)) if prepared.weights is None else prepared.weights,
         offset=_offset(prepared.offset, model, labels),
         columns=prepared.columns,
+        offset_given=offset is not None,
     )
     return problem, options, prepared
 
@@ -222,7 +223,9 @@ def _positions(exclude: Any, columns: Columns) -> np.ndarray:
     items = np.asarray(as_vector([exclude] if np.isscalar(exclude) else exclude, "exclude"))
     if items.dtype == bool:
         if len(items) != columns.count:
-            raise ValueError(f"exclude has {len(items)} logicals, but x has {columns.count} columns")
+            raise ValueError(
+                f"exclude has {len(items)} logicals, but x has {columns.count} columns"
+            )
         return np.flatnonzero(items)
     is_name = np.array([isinstance(item, str) for item in items], bool)
     numbers = _numbers("exclude", items[~is_name])

@@ -26,6 +26,7 @@ class Problem:
     weights: np.ndarray  # The user's, or ones.
     offset: np.ndarray | None  # A vector, or a column per linear predictor if there are several.
     columns: Columns
+    offset_given: bool = False  # As an argument, and not only as terms of the formula.
 
     def take(self, rows: np.ndarray) -> Problem:
         """A copy of some rows, given by mask or by position."""

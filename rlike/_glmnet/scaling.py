@@ -8,6 +8,8 @@ from rlike._glmnet.problem import Options
 
 
 class Scaling(NamedTuple):
+    means: np.ndarray
+    variances: np.ndarray
     usable: np.ndarray
     centres: np.ndarray  # Zeros if there is no intercept.
     factors: np.ndarray  # What standardises each column; 0 if it is not usable.
@@ -38,4 +40,4 @@ def scale_columns(
         # The penalty is in proportion to the standard deviation, so a constant column bears none.
         penalty[constant] = 0.0
     centres = means if options.intercept else np.zeros(len(means))
-    return Scaling(usable, centres, factors, squares * factors * factors, penalty)
+    return Scaling(means, variances, usable, centres, factors, squares * factors * factors, penalty)

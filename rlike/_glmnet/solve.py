@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -73,11 +74,10 @@ class FoldSolver:
     ) -> Path:
         """The path for a mask of rows, which `fold`, if given, is the complement of."""
         problem, options = self._problem, self._options
-        if callable(options.exclude):
-            exclude = options.exclude(problem if rows is None else problem.take(rows))
-            options = replace(options, exclude=exclude)
+        options = settle_exclusions(problem, options, rows)
         if self._storage is None:
-            sums = self._training_moments(rows, fold)
+            sums = self.all_moments if rows is None else self._training_moments(rows, fold)
+            assert sums is not None
             _require_weight(sums.weight)
             count = len(problem.weights) if rows is None else int(np.count_nonzero(rows))
             return path_from_moments(sums, options, rows=count, progress=progress)
@@ -85,6 +85,11 @@ class FoldSolver:
         _require_weight(weights.sum())
         training = Training(problem, options, rows, weights, self._storage, progress)
         return problem.family.solve(training)
+
+    @cached_property
+    def all_moments(self) -> Moments | None:
+        """Of all rows, if the paths come from moments."""
+        return self._training_moments(None, None) if self._storage is None else None
 
     def _least_squares(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         problem = self._problem
@@ -96,6 +101,16 @@ class FoldSolver:
             return merge([part for other, part in enumerate(self.moments) if other != fold])
         positions = None if rows is None else np.flatnonzero(rows)
         return moments(*self._least_squares(), positions, self._n_jobs)
+
+
+def settle_exclusions(
+    problem: Problem, options: Options, rows: np.ndarray | None = None
+) -> Options:
+    """The options with a function for `exclude` replaced by its answer for these rows."""
+    if not callable(options.exclude):
+        return options
+    chosen = options.exclude(problem if rows is None else problem.take(rows))
+    return replace(options, exclude=chosen)
 
 
 def _require_weight(weight: float) -> None:

@@ -44,7 +44,9 @@ class NothingToFit(ValueError):
         assert self.plan is not None
         intercepts, zero = self.plan.intercepts[:, None], np.zeros(1)
         coefficients = np.zeros((0, len(intercepts), 1))
-        return Path(zero, intercepts, np.zeros(0, np.intp), coefficients, zero, self.plan.nulldev, 0)
+        return Path(
+            zero, intercepts, np.zeros(0, np.intp), coefficients, zero, self.plan.nulldev, 0
+        )
 
 
 def walk_path(

@@ -76,9 +76,7 @@ def dot(x: Design, j: int, vector: np.ndarray) -> float:
 
 
 @bare_inline
-def weigh(
-    x: Design, j: int, weights: np.ndarray, vector: np.ndarray
-) -> tuple[float, float, float]:
+def weigh(x: Design, j: int, weights: np.ndarray, vector: np.ndarray) -> tuple[float, float, float]:
     """Readies a column for new weights. Returns u . weights, u^2 . weights and u . vector."""
     start, end = x.starts[j], x.starts[j + 1]
     values, origin = x.values[start:end], x.origin[j]

@@ -1,16 +1,13 @@
 """The order of passes in coordinate descent. It is R's, because R stops short of the optimum.
 
-A *model* is a least-squares problem, held in a NamedTuple with two methods:
-- `sweep(walk, order)` moves each listed column in turn, and returns the largest
-  curvature x step^2;
-- `rescore(walk)` brings `walk.score` up to date.
+A *model* is a least-squares problem, held in a NamedTuple with the methods `sweep` and `rescore`.
 """
 
 from typing import Any
 
 import numpy as np
 
-from rlike._kernels.jit import allow_method, bare_inline, bare_inner, bare_kernel
+from rlike._kernels.jit import bare_inline, bare_inner, bare_kernel, tuple_method
 from rlike._kernels.walk import (
     FINISHED,
     TOO_MANY_COLUMNS,
@@ -21,8 +18,17 @@ from rlike._kernels.walk import (
     record,
 )
 
-allow_method("sweep")
-allow_method("rescore")
+
+@tuple_method
+def sweep(self: Any, walk: Any, order: Any) -> Any:
+    """Moves each listed column in turn, and returns the largest curvature x step^2."""
+    return self.instance_class.sweep
+
+
+@tuple_method
+def rescore(self: Any, walk: Any) -> Any:
+    """Brings `walk.score` up to date."""
+    return self.instance_class.rescore
 
 
 @bare_inline

@@ -71,14 +71,15 @@ bare_inner = _decorator(reorder=True, called_from_python=False, _nrt=False)
 bare_inline = _decorator(reorder=True, called_from_python=False, _nrt=False, forceinline=True)
 
 
-def allow_method(name: str) -> None:
-    """Lets kernels call the method of this name on any NamedTuple, compiled as `bare_inner`."""
+def tuple_method(find: Function) -> Function:
+    """Lets kernels call a method of NamedTuples, compiled as `bare_inner`.
 
-    def find(owner: Any, *arguments: Any) -> Any:
-        return getattr(owner.instance_class, name, None)
-
+    `find` has the method's name and takes its arguments' types, and returns the method.
+    """
     options = _options(reorder=True, called_from_python=False) | {"_nrt": False}
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(find)
+    tuples = numba.types.BaseNamedTuple
+    overload_method(tuples, find.__name__, jit_options=options, strict=False)(find)
+    return find
 
 
 class _CompileNotice(event.Listener):

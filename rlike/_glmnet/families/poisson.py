@@ -10,14 +10,16 @@ from rlike._kernels.descent import admit_violators, may_continue
 from rlike._kernels.elementary import exp
 from rlike._kernels.jit import bare_inner, bare_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
-from rlike._kernels.walk import FINISHED, Walk, next_lambda, record, recent_gain
+from rlike._kernels.walk import FINISHED, Walk, next_lambda, recent_gain, record
 from rlike._prepare import Prepared
 
 
 def _parse(prepared: Prepared) -> tuple[np.ndarray, None]:
     y = prepared.numeric_y()
     if y.min() < 0:
-        raise ValueError(f"a poisson response cannot be negative, but {prepared.y_name} has {y.min():g}")
+        raise ValueError(
+            f"a poisson response cannot be negative, but {prepared.y_name} has {y.min():g}"
+        )
     return y, None
 
 
