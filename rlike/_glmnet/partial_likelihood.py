@@ -29,7 +29,8 @@ def risk_sets(survival: Survival, weights: np.ndarray, ties: str) -> RiskSets:
         event_weights=event_weights.astype(np.float64, copy=False),
         before=before.astype(np.uintp),
         last=last.astype(np.uintp),
-        late_rows=np.flatnonzero(before),
+        event_rows=events.astype(np.uintp),
+        late_rows=np.flatnonzero(before).astype(np.uintp),
         ends_stratum=stratum[:-1] != stratum[1:],
         term_time=term_time.astype(np.uintp),
         term_weight=term_weight,
@@ -47,7 +48,10 @@ def deviance(
     eta: np.ndarray, survival: Survival, weights: np.ndarray, ties: str = "breslow"
 ) -> np.ndarray:
     """The partial-likelihood deviance of each row of `eta`, with the weights as they are."""
-    sets = risk_sets(survival, weights, ties)
+    return deviance_over(risk_sets(survival, weights, ties), eta)
+
+
+def deviance_over(sets: RiskSets, eta: np.ndarray) -> np.ndarray:
     deviances = np.empty(len(eta))
     fill_deviances(sets, np.require(eta, np.float64, ["C", "W"]), empty_sums(sets), deviances)
     return deviances

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlike._kernels.jit import fast_inner, fast_kernel
+from rlike._kernels.elementary import exp
+from rlike._kernels.jit import bare_inner, bare_kernel
 
 # How far a linear predictor may exceed its shift; squares of sums must still fit in a double.
 _HEADROOM = 100.0
@@ -24,6 +25,7 @@ class RiskSets(NamedTuple):
     event_weights: np.ndarray  # 0 where censored.
     before: np.ndarray
     last: np.ndarray
+    event_rows: np.ndarray  # Those with an event weight.
     late_rows: np.ndarray  # Those whose `before` is not 0.
     # By time.
     ends_stratum: np.ndarray
@@ -45,14 +47,14 @@ class RiskSums(NamedTuple):
     totals: np.ndarray  # By term: the sum under its log.
 
 
-@fast_inner
+@bare_inner
 def rescaling(sums: RiskSums, earlier: int, later: int) -> float:
     """Turns a risk in the units of a later time into those of an earlier one."""
     gap = sums.shift[later] - sums.shift[earlier]
     return 1.0 if gap == 0.0 else math.exp(gap)
 
 
-@fast_inner
+@bare_inner
 def _choose_shifts(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
     shift, last = sums.shift, sets.last
     for t in range(len(shift)):
@@ -69,7 +71,7 @@ def _choose_shifts(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
             sums.carry[t] = math.exp(shift[t + 1] - shift[t])
 
 
-@fast_inner
+@bare_inner
 def sum_risks(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
     """Fills `sums`."""
     risk, at_risk, failing, last = sums.risk, sums.at_risk, sums.failing, sets.last
@@ -77,12 +79,13 @@ def sum_risks(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
     for i in range(len(eta)):
         risk[i] = eta[i] - sums.shift[last[i]]
     for i in range(len(eta)):
-        risk[i] = sets.weights[i] * math.exp(risk[i])
+        risk[i] = sets.weights[i] * exp(risk[i])
     for t in range(len(at_risk)):
         at_risk[t] = failing[t] = 0.0
     for i in range(len(eta)):
         at_risk[last[i]] += risk[i]
-        failing[last[i]] += risk[i] * (sets.event_weights[i] > 0.0)
+    for i in sets.event_rows:
+        failing[last[i]] += risk[i]
     for i in sets.late_rows:
         at_risk[sets.before[i]] -= risk[i] * rescaling(sums, sets.before[i], last[i])
     running = 0.0
@@ -94,7 +97,7 @@ def sum_risks(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
         sums.totals[k] = at_risk[t] - sets.term_share[k] * failing[t]
 
 
-@fast_inner
+@bare_inner
 def deviance_at(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> float:
     """The deviance of the predictor that `sums` was filled from."""
     likelihood = 0.0
@@ -110,7 +113,7 @@ def deviance_at(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> float:
     return 2.0 * (sets.saturated - likelihood)
 
 
-@fast_kernel
+@bare_kernel
 def fill_deviances(sets: RiskSets, etas: np.ndarray, sums: RiskSums, out: np.ndarray) -> None:
     """The deviance of each row of `etas`."""
     for k in range(len(out)):

@@ -1,0 +1,154 @@
+"""Survival times, by Cox's partial likelihood."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rlike._frames import is_sparse
+from rlike._glmnet.families.base import Family
+from rlike._glmnet.partial_likelihood import deviance_over, empty_sums, risk_sets
+from rlike._glmnet.problem import Path
+from rlike._glmnet.scaling import Scaling
+from rlike._glmnet.survival import Survival, as_survival
+from rlike._glmnet.training import Training
+from rlike._glmnet.walk import NothingToFit, Plan
+from rlike._kernels.columns import dot
+from rlike._kernels.descent import admit_violators, may_continue
+from rlike._kernels.hazards import DIAGONAL, EFRON_AS_IN_R, UPPER_BOUND, Hazards, differentiate
+from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.quadratic import RowModel, newton_step
+from rlike._kernels.risk_sets import RiskSets, RiskSums, deviance_at, sum_risks
+from rlike._kernels.walk import FINISHED, Walk, next_lambda, record, recent_gain
+from rlike._prepare import Prepared
+
+# R does not centre the columns. That shortens its steps, so it stops early: about a tenth short
+# where a mean is 10 standard deviations from 0, and near its start from 30. Beyond this, centre.
+_FARTHEST_UNCENTRED_MEAN = 12.0
+_NEGLIGIBLE = 1e-10  # R's zero, for a penalty and for a row's curvature.
+
+
+class _Likelihood(NamedTuple):
+    sets: RiskSets
+    sums: RiskSums
+    hazards: Hazards
+    rule: int  # For the curvature.
+    negligible: float  # A row with less curvature, and about as little score, sits a step out.
+    link: np.ndarray
+    score: np.ndarray
+    previous_link: np.ndarray  # As at the last expansion.
+
+
+def _parse(prepared: Prepared) -> tuple[Survival, None]:
+    return as_survival(prepared.y, prepared.y_columns, prepared.groups.get("strata")), None
+
+
+@bare_inner
+def _expand(model: RowModel, fit: _Likelihood) -> float:
+    """Sets the working weights and residuals. Returns change of score . change of predictor."""
+    link, weights, residuals = fit.link, model.weights, model.residuals[0]
+    sum_risks(fit.sets, link, fit.sums)
+    differentiate(fit.sets, fit.sums, fit.hazards, link, fit.rule, residuals, weights)
+    change = 0.0
+    for i in range(link.size):
+        score = residuals[i]
+        change += (score - fit.score[i]) * (link[i] - fit.previous_link[i])
+        fit.score[i], fit.previous_link[i] = score, link[i]
+        idle = (abs(weights[i]) <= fit.negligible) & (abs(score) <= 100 * fit.negligible)
+        residuals[i] = 0.0 if idle else score
+    return abs(change)
+
+
+@bare_inner
+def _gradient_vanishes(walk: Walk, model: RowModel, score: np.ndarray) -> bool:
+    """R asks this too of an unpenalised fit, whose likelihood may be almost flat."""
+    for j in walk.active[: walk.state.active_count]:
+        gradient = dot(model.x, j, score) * model.x.factor[j]
+        at_limit = walk.beta[0, j] == walk.limits[0, j, 1 if gradient > 0 else 0]
+        if abs(gradient) > walk.state.tolerance and not at_limit:
+            return False
+    return True
+
+
+@bare_kernel
+def _follow(walk: Walk, model: RowModel, fit: _Likelihood, null: float, thresh: float) -> None:
+    state = walk.state
+    _expand(model, fit)
+    if not state.passes:
+        model.rescore(walk)
+    while next_lambda(walk):
+        flat = state.l1 < _NEGLIGIBLE and state.l2 < _NEGLIGIBLE and fit.rule != UPPER_BOUND
+        while may_continue(state):
+            newton_step(walk, model, fit.link)
+            change = _expand(model, fit)
+            if not change < np.inf:  # Diverged: no number of passes would do.
+                state.passes = state.maxit + 1
+            settled = change <= thresh and (not flat or _gradient_vanishes(walk, model, fit.score))
+            if state.outcome > FINISHED or (settled and not admit_violators(walk, model)):
+                break
+        left = deviance_at(fit.sets, fit.link, fit.sums) if state.active_count else null
+        record(walk, 1 - left / null, recent_gain(walk, 1 - left / null))
+
+
+def _solve(training: Training) -> Path:
+    """By R's iteration; where that does not converge, by one with shorter and safer steps."""
+    maxit = training.options.control.maxit
+    path = None
+    with suppress(ValueError):  # Any cause but the iteration will show again below.
+        path = _walk(training, EFRON_AS_IN_R if training.options.cox_ties == "efron" else DIAGONAL)
+        if path.warning is None or path.npasses <= maxit:
+            return path
+    try:
+        second = _walk(replace(training, progress=None), UPPER_BOUND)
+    except ValueError:
+        if path is None:
+            raise
+        return path
+    return second if path is None or second.npasses <= maxit else path
+
+
+def _walk(training: Training, rule: int) -> Path:
+    problem, options = training.problem, training.options
+    weight = training.weights.sum()
+    shares = training.weights / weight
+    sets = risk_sets(problem.y, shares, options.cox_ties)
+    link = np.zeros(len(shares)) if problem.offset is None else problem.offset.copy()
+    null = deviance_over(sets, link[None])[0]
+    plan = Plan(np.zeros(1), weight * null, null, gain_factor=100, moves_intercept=False)
+    if not sets.event_rows.size:
+        raise NothingToFit("y has no events: every row that has weight is censored", plan)
+    if null <= 1e-13 * abs(sets.saturated) + 1e-15:
+        raise NothingToFit("y has no event that another row of its stratum outlasts", plan)
+    model, scaling = _model(training, shares)
+    fit = _Likelihood(
+        sets,
+        empty_sums(sets),
+        _empty_hazards(training, len(sets.ends_stratum)),
+        rule,
+        0.0 if is_sparse(problem.x) else _NEGLIGIBLE,
+        link,
+        *np.zeros((2, len(link))),
+    )
+    path = training.walk(_follow, (model, fit, null, options.control.thresh), plan, scaling)
+    return replace(path, intercepts=np.zeros_like(path.intercepts))
+
+
+def _model(training: Training, shares: np.ndarray) -> tuple[RowModel, Scaling]:
+    centred = replace(training, options=replace(training.options, intercept=True))
+    model, scaling = centred.model(shares)
+    far = np.abs(scaling.means) > _FARTHEST_UNCENTRED_MEAN * np.sqrt(scaling.variances)
+    if not far[scaling.usable].any():
+        model.x.origin[:] = model.x.centre[:] = 0.0
+    return model, scaling
+
+
+def _empty_hazards(training: Training, times: int) -> Hazards:
+    stratum = training.problem.y.stratum
+    used = np.ones(len(stratum)) if training.rows is None else training.rows
+    sizes = np.bincount(stratum, used)
+    shares = used / np.maximum(sizes, 1)[stratum]
+    return Hazards(*np.zeros((5, times)), stratum, shares, np.zeros(len(sizes)))  # type: ignore[call-arg]
+
+
+FAMILY = Family("cox", _parse, _solve, ("deviance", "C"), np.exp, stratified=True)

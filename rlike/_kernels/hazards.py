@@ -1,0 +1,99 @@
+"""The derivatives of the Cox log-likelihood by each row's linear predictor."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlike._kernels.elementary import exp
+from rlike._kernels.jit import bare_inner
+from rlike._kernels.risk_sets import RiskSets, RiskSums, rescaling
+
+# What serves for the curvature. The choice changes the iterates, but not the optimum.
+# - The Hessian's diagonal, as in R under Breslow's rule.
+# - What R takes for that under Efron's rule. It can be negative, and the iteration then diverge.
+# - A row's expected number of events, which bounds the whole Hessian from above.
+DIAGONAL, EFRON_AS_IN_R, UPPER_BOUND = range(3)
+
+
+class Hazards(NamedTuple):
+    """Work space by time, in the units of `RiskSums`. It starts as zeros."""
+
+    cumulative: np.ndarray  # The sum of weight / total over the terms so far.
+    squared: np.ndarray  # The same with total^2.
+    # Over the time's own terms, for the rows that fail then.
+    tied: np.ndarray
+    tied_squared: np.ndarray
+    tied_unscaled: np.ndarray  # R's term that depends on the level of the predictor.
+    # R measures that level from each stratum's mean over the training rows.
+    stratum: np.ndarray  # By row.
+    share_of_stratum: np.ndarray  # By row.
+    means: np.ndarray  # By stratum.
+
+
+@bare_inner
+def differentiate(
+    sets: RiskSets,
+    sums: RiskSums,
+    hazards: Hazards,
+    eta: np.ndarray,
+    rule: int,
+    score: np.ndarray,
+    curvature: np.ndarray,
+) -> None:
+    """Fills `score` and `curvature` for the predictor that `sums` was filled from."""
+    cumulative = squared = 0.0
+    for k in range(len(sums.totals)):
+        t, inverse = sets.term_time[k], 1.0 / sums.totals[k]
+        carry = 1.0 if sets.term_share[k] else sums.carry[np.intp(t) - 1]
+        step = sets.term_weight[k] * inverse
+        cumulative = cumulative * carry + step
+        squared = squared * (carry * carry) + step * inverse
+        hazards.cumulative[t] = cumulative
+        hazards.squared[t] = squared if rule == DIAGONAL else 0.0
+    for i in range(len(score)):
+        t, risk = sets.last[i], sums.risk[i]
+        expected = risk * hazards.cumulative[t]
+        score[i] = sets.event_weights[i] - expected
+        curvature[i] = expected - risk * risk * hazards.squared[t]
+    for i in sets.late_rows:
+        t = sets.before[i]
+        risk = sums.risk[i] * rescaling(sums, t, sets.last[i])
+        missed = risk * hazards.cumulative[t]
+        score[i] += missed
+        curvature[i] -= missed - risk * risk * hazards.squared[t]
+    if rule != DIAGONAL:
+        _correct_events(sets, sums, hazards, eta, rule, score, curvature)
+
+
+@bare_inner
+def _correct_events(
+    sets: RiskSets,
+    sums: RiskSums,
+    hazards: Hazards,
+    eta: np.ndarray,
+    rule: int,
+    score: np.ndarray,
+    curvature: np.ndarray,
+) -> None:
+    """Under Efron's rule, a row that fails is only partly at risk in the terms of its own time."""
+    for k in range(len(sums.totals)):
+        t, share, inverse = sets.term_time[k], sets.term_share[k], 1.0 / sums.totals[k]
+        if not share:
+            hazards.tied[t] = hazards.tied_squared[t] = hazards.tied_unscaled[t] = 0.0
+        step = sets.term_weight[k] * inverse
+        hazards.tied[t] += step * share
+        hazards.tied_squared[t] += step * inverse * (1 + share * share)
+        hazards.tied_unscaled[t] += 2 * step * share * share
+    for g in range(len(hazards.means)):
+        hazards.means[g] = 0.0
+    for i in range(len(eta)):
+        hazards.means[hazards.stratum[i]] += hazards.share_of_stratum[i] * eta[i]
+    for i in sets.event_rows:
+        t, risk = sets.last[i], sums.risk[i]
+        score[i] += risk * hazards.tied[t]
+        curvature[i] -= risk * hazards.tied[t]
+        if rule == EFRON_AS_IN_R:
+            curvature[i] -= risk * risk * hazards.tied_squared[t]
+            if hazards.tied_unscaled[t]:
+                level = exp(sums.shift[t] - hazards.means[hazards.stratum[i]])
+                curvature[i] += risk * risk * hazards.tied_unscaled[t] * level
