@@ -4,14 +4,12 @@ Letters decide first, then accents, then case: apple, Apple, ápple, Banana.
 """
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 _SPACES = "\t\n\v\f\r\x85\u2028\u2029 "
-_PUNCTUATION = (
-    "_-\u2010\u2012\u2013\u2014,;:!¡?¿.·'\u2018\u2019\u201a\u2039\u203a\"“”„«»()[]{}§¶@*/\\&#%‰†‡•"
-)
-_SYMBOLS = "`\u00b4¨^¯°©®←→↑↓+±÷\u00d7<=>¬|¦~\u2212\u2044√∞≈≤≥"
+_PUNCTUATION = "_-\u2010\u2012\u2013\u2014\u2015,;:!¡?¿.·'\u2018\u2019\u201a\u201b\u2039\u203a\"“”„‟«»()[]{}§¶@*/\\&#%‰†‡•"
+_SYMBOLS = "`\u00b4^¯¨\u00b8°©®←→↑↓+±÷\u00d7<=>¬|¦~\u2212\u2044√∞≈≤≥"
 _CURRENCIES = "¤¢$£¥₩€₹"
 _LATIN = "abcdefghi\u0131jklmnŋopqrstuvwxyzþ"
 _ACCENTS = (
@@ -81,3 +79,8 @@ def _key(text: str) -> Key:
 def sort_text(strings: Iterable[str]) -> list[str]:
     """The strings in the order that R sorts them in an English locale."""
     return sorted(strings, key=_key)
+
+
+def text_order(strings: Sequence[str]) -> list[int]:
+    """The positions of the strings in that order."""
+    return sorted(range(len(strings)), key=list(map(_key, strings)).__getitem__)

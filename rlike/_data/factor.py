@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rlike import _checks
 from rlike._data.collation import sort_text as sort_text
+from rlike._data.collation import text_order
 from rlike._format import as_character
+from rlike._frames import as_vector
 
 
 def _level_name(level: object) -> str:
@@ -27,13 +30,39 @@ def level_names(categories: Iterable[object]) -> list[str]:
     return [_level_name(level) for level in categories]
 
 
+def _first_of_each_name(levels: pd.Index) -> np.ndarray:
+    """Marks the sorted levels that R tells from the one before: 0.1 + 0.2 and 0.3 are one."""
+    is_first = np.ones(len(levels), bool)
+    if levels.dtype.kind == "f":
+        numbers = levels.to_numpy()
+        with np.errstate(over="ignore"):
+            suspects = np.flatnonzero(np.diff(numbers) <= 2e-14 * np.abs(numbers[1:]))
+    else:
+        suspects = np.arange(len(levels) - 1 if levels.inferred_type.startswith("mixed") else 0)
+    for k in suspects:
+        is_first[k + 1] = _level_name(levels[k]) != _level_name(levels[k + 1])
+    return is_first
+
+
 def _level_order(levels: pd.Index) -> np.ndarray:
     """The positions of distinct values in R's order. Among text, everything counts as text."""
     if levels.dtype.kind in "biufmM" or not any(isinstance(v, str) for v in levels):
         return levels.argsort()
-    names = level_names(levels.tolist())
-    rank = {name: i for i, name in enumerate(sort_text(names))}
-    return np.argsort([rank[name] for name in names], kind="stable")
+    return np.array(text_order(level_names(levels.tolist())), np.intp)
+
+
+def _recoded(codes: np.ndarray, new_codes: np.ndarray, levels: pd.Index) -> pd.Categorical:
+    """The Categorical in which old level k has become level new_codes[k]; -1 is missing."""
+    lookup = np.append(new_codes, -1).astype(np.min_scalar_type(-len(levels) - 2))
+    return pd.Categorical.from_codes(
+        lookup[codes], dtype=pd.CategoricalDtype(levels), validate=False
+    )
+
+
+def _plain_index(values: Any) -> pd.Index:
+    """An index whose type depends only on the values, not on how they were stored."""
+    keeps_type = values.dtype.kind in "mM"
+    return pd.Index(values if keeps_type else values.tolist(), tupleize_cols=False)
 
 
 def to_factor(values: Any) -> pd.Categorical:
@@ -43,9 +72,83 @@ def to_factor(values: Any) -> pd.Categorical:
     if not isinstance(values, (np.ndarray, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)):
         values = pd.Series(list(values))
     codes, distinct = pd.factorize(values)
-    levels = pd.Index(distinct.tolist() if distinct.dtype.kind not in "mM" else distinct)
+    levels = _plain_index(distinct)
     order = _level_order(levels)
-    new_codes = np.full(len(order) + 1, -1, np.min_scalar_type(-len(order) - 1))
-    new_codes[order] = np.arange(len(order))
-    dtype = pd.CategoricalDtype(levels.take(order))
-    return pd.Categorical.from_codes(new_codes[codes], dtype=dtype, validate=False)
+    levels = levels.take(order)
+    is_first = _first_of_each_name(levels)
+    new_codes = np.empty_like(order)
+    new_codes[order] = is_first.cumsum() - 1
+    return _recoded(codes, new_codes, levels if is_first.all() else levels[is_first])
+
+
+def _given(name: str, values: Any) -> pd.Index:
+    return _plain_index(np.asarray(as_vector([values] if np.isscalar(values) else values, name)))
+
+
+def _with_levels(x: pd.Categorical, levels: pd.Index) -> pd.Categorical:
+    """Values match levels by value or by R's spelling, so that 1 matches "1" and 1.0."""
+    names = pd.Index(level_names(levels), dtype=object)
+    if names.has_duplicates or levels.has_duplicates:
+        repeated = names[names.duplicated() | levels.duplicated()][0]
+        raise ValueError(f"levels holds {repeated!r} more than once")
+    by_name = names.get_indexer(level_names(x.categories))
+    position = {level: k for k, level in enumerate(levels)}
+    new_codes = [position.get(old, k) for old, k in zip(x.categories, by_name, strict=True)]
+    return _recoded(x.codes, np.array(new_codes), levels)
+
+
+def _with_labels(x: pd.Categorical, labels: pd.Index) -> pd.Categorical:
+    count = len(x.categories)
+    if labels.hasnans:
+        raise ValueError("labels must hold no missing value")
+    if len(labels) == 1 != count:
+        labels = pd.Index([f"{_level_name(labels[0])}{k + 1}" for k in range(count)])
+    if len(labels) != count:
+        raise ValueError(f"labels has {len(labels)} values, but there are {count} levels")
+    return _recoded(x.codes, *pd.factorize(labels))
+
+
+def factor(
+    x: Any, levels: Any = None, labels: Any = None, ordered: bool | None = None
+) -> pd.Categorical:
+    """A categorical with R's level order, as R's ``factor``.
+
+    Parameters
+    ----------
+    x : array_like
+        The values. Missing ones stay missing.
+    levels : array_like, optional
+        The levels, in order; other values become missing. By default, the values that occur:
+        numbers ascending, text as in an English dictionary, a categorical's in its own order.
+    labels : array_like or str, optional
+        A new name for each level; levels with the same name merge. A single name is numbered.
+    ordered : bool, optional
+        Whether the levels have a rank. By default, only if `x` is an ordered categorical.
+
+    Returns
+    -------
+    pandas.Categorical
+
+    Examples
+    --------
+    >>> import rlike as r
+    >>> list(r.factor(["Banana", "apple", "Apple"]).categories)
+    ['apple', 'Apple', 'Banana']
+    >>> list(r.factor([1, 0, 1], labels=["No", "Yes"]))
+    ['Yes', 'No', 'Yes']
+    """
+    if not isinstance(x, pd.Series):
+        x = as_vector([x] if np.isscalar(x) else x, "x")
+    try:
+        result = to_factor(x)
+    except TypeError as error:
+        raise TypeError(f"x must hold values that can be told apart and sorted: {error}") from None
+    ordered = result.ordered if ordered is None else _checks.flag("ordered", ordered)
+    if levels is not None:
+        result = _with_levels(result, _given("levels", levels).dropna())
+    elif isinstance(x.dtype, pd.CategoricalDtype):
+        used = np.bincount(result.codes + 1, minlength=len(result.categories) + 1)[1:] > 0
+        result = _recoded(result.codes, used.cumsum() - 1, result.categories[used])
+    if labels is not None:
+        result = _with_labels(result, _given("labels", labels))
+    return result.as_ordered() if ordered else result

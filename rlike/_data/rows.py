@@ -1,9 +1,23 @@
 """R's `x[i, ]`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
+
+from rlike._frames import (
+    as_frame,
+    as_vector,
+    is_frame,
+    is_partitioned,
+    is_sparse,
+    require_same_order,
+)
+from rlike._warn import warn
+
+_PANDAS = (pd.DataFrame, pd.Series)
 
 
 def _index_values(i: Any, name: str) -> tuple[np.ndarray, np.ndarray | None]:
@@ -12,6 +26,8 @@ def _index_values(i: Any, name: str) -> tuple[np.ndarray, np.ndarray | None]:
         return np.arange(i.start, i.stop, i.step), None
     if isinstance(i, slice):
         raise TypeError(f"{name} cannot be a slice; R's a:b is range(a, b + 1)")
+    if isinstance(getattr(i, "dtype", None), pd.CategoricalDtype):
+        raise TypeError(f"{name} must hold row numbers or booleans, not a factor")
     values = np.asarray(i).ravel(order="F")
     if values.dtype.kind in "biu":
         return values, None
@@ -33,6 +49,8 @@ def row_positions(i: Any, n: int, name: str = "i") -> np.ndarray:
     values, missing = _index_values(i, name)
     if values.dtype.kind == "b":
         if 0 < values.size < n:
+            if n % values.size:
+                warn(f"{name} has {values.size} booleans, which are recycled over {n} rows")
             values = np.resize(values, n)
             missing = None if missing is None else np.resize(missing, n)
         positions = np.flatnonzero(values)
@@ -61,3 +79,119 @@ def row_positions(i: Any, n: int, name: str = "i") -> np.ndarray:
     if highest > n:
         positions[positions >= n] = -1
     return positions
+
+
+def _named_positions(index: pd.Index, i: Any) -> np.ndarray | None:
+    """The positions of rows given by name; None unless both `i` and the index are text."""
+    if index.inferred_type != "string" or pd.api.types.infer_dtype(np.ravel(i)) != "string":
+        return None
+    if not index.is_unique:
+        raise ValueError("i gives rows by name, but the index of x has repeated labels")
+    return index.get_indexer(np.ravel(i))
+
+
+def _pandas_rows(x: pd.DataFrame | pd.Series, positions: np.ndarray, absent: np.ndarray) -> Any:
+    # A boolean column with NaN in it would turn into objects.
+    if isinstance(x, pd.Series):
+        kept = x.astype("boolean") if x.dtype == bool else x
+    else:
+        kept = x.copy(deep=False)
+        for j in np.flatnonzero(x.dtypes == np.dtype(bool)):
+            kept.isetitem(j, x.iloc[:, j].astype("boolean"))
+    labels = np.empty(positions.size, object)
+    labels[~absent] = x.index.take(positions[~absent]).astype(object)
+    labels[absent] = [f"NA.{k}" if k else "NA" for k in range(np.count_nonzero(absent))]
+    return kept.reset_index(drop=True).reindex(positions).set_axis(pd.Index(labels, dtype=object))
+
+
+def _take(x: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    # numpy gathers fastest along the layout; across it, `take` first copies the whole array.
+    if x.ndim == 2 and x.flags.f_contiguous:
+        return x.T.take(positions, axis=1).T
+    return x.take(positions, axis=0) if x.flags.c_contiguous else x[positions]
+
+
+def _array_rows(x: np.ndarray, positions: np.ndarray, absent: np.ndarray) -> np.ndarray:
+    dtype = float if x.dtype.kind in "biu" else object if x.dtype.kind in "US" else x.dtype
+    out = np.full((positions.size, *x.shape[1:]), None if x.dtype.kind in "mM" else np.nan, dtype)
+    out[~absent] = x[positions[~absent]]
+    return out
+
+
+def _foreign_rows(x: Any, positions: np.ndarray, absent: np.ndarray) -> Any:
+    """Rows of a polars or pyarrow frame, as another of its kind."""
+    import narwhals as nw
+
+    frame = nw.from_native(x, eager_only=True)
+    if absent.any():
+        nulls = {name: [None] for name in frame.columns}
+        frame = nw.concat([frame, nw.from_dict(nulls, frame.schema, backend=frame.implementation)])
+    return frame[np.where(absent, len(frame) - 1, positions)].to_native()
+
+
+def _as_rows(x: Any) -> Any:
+    """x in a form whose rows can be taken."""
+    if isinstance(x, (*_PANDAS, np.ndarray, ExtensionArray)) and x.ndim:
+        return x
+    if isinstance(x, Mapping):
+        return as_frame(x, "x")
+    if is_sparse(x):
+        return x.tocsr()
+    if isinstance(x, (list, tuple)) and x and np.ndim(x[0]):
+        return np.array(x)
+    if is_frame(x):
+        if not hasattr(x, "shape") or is_partitioned(x):
+            as_frame(x, "x")  # Says why a lazy frame will not do.
+        return x
+    return as_vector(x, "x")
+
+
+def rows(x: Any, i: Any) -> Any:
+    """Rows by R's rules, as ``x[i, ]``.
+
+    Parameters
+    ----------
+    x : DataFrame, Series or array_like
+        Also a polars or pyarrow frame, or a sparse matrix.
+    i : array_like
+        Row numbers from 1; or negative numbers, to leave those rows out; or booleans; or, for
+        a text index, row names. Fractions are dropped, and 0 selects nothing.
+
+    Returns
+    -------
+    DataFrame, Series or array
+        A copy with the type, dimensions and index labels of `x`. A missing row number, or one
+        past the end, gives a row of NaN and a warning.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import rlike as r
+    >>> x = np.array([10, 20, 30, 40])
+    >>> train = np.array([4, 1])
+    >>> r.rows(x, train), r.rows(x, -train)
+    (array([40, 10]), array([20, 30]))
+    """
+    x = _as_rows(x)
+    positions = None
+    if isinstance(x, _PANDAS):
+        if isinstance(i, pd.Series) and i.dtype.kind == "b":
+            require_same_order(i, "i", x.index, "x")
+        positions = _named_positions(x.index, i)
+    if positions is None:
+        positions = row_positions(i, x.shape[0])
+
+    absent = positions < 0
+    missing = np.count_nonzero(absent)
+    if missing:
+        problem = f"{missing} of the rows in i are missing or not among the {x.shape[0]} rows of x"
+        if is_sparse(x):
+            raise ValueError(problem)
+        warn(f"{problem}; they give rows of NaN")
+    if isinstance(x, _PANDAS):
+        return _pandas_rows(x, positions, absent) if missing else x.take(positions)
+    if isinstance(x, ExtensionArray):
+        return x.take(positions, allow_fill=True)
+    if isinstance(x, np.ndarray):
+        return _array_rows(x, positions, absent) if missing else _take(x, positions)
+    return x[positions] if is_sparse(x) else _foreign_rows(x, positions, absent)

@@ -15,8 +15,11 @@ def _exponent_and_digits(size: float, digits: int) -> tuple[int, int]:
     return int(exponent), len(mantissa.replace(".", "").rstrip("0")) or 1
 
 
-def _common_format(finite: list[float], digits: int, nsmall: int) -> str:
-    """The format that shows every value to `digits`: fixed, unless scientific is narrower."""
+def _common_format(finite: list[float], digits: int, nsmall: int) -> tuple[str, int]:
+    """The format that shows every value to `digits`, and its least width.
+
+    It is fixed, unless scientific is narrower.
+    """
     whole_width = most_digits = 1
     decimals = largest_exponent = 0
     for value in finite:
@@ -31,9 +34,10 @@ def _common_format(finite: list[float], digits: int, nsmall: int) -> str:
         largest_exponent = max(largest_exponent, abs(exponent))
     fixed_width = whole_width + (decimals > 0) + decimals
     mantissa_width = any(value < 0 for value in finite) + most_digits + (most_digits > 1)
-    if fixed_width <= mantissa_width + (5 if largest_exponent >= 100 else 4):
-        return f"z.{max(decimals, nsmall)}f"
-    return f"z.{most_digits - 1}e"
+    scientific_width = mantissa_width + (5 if largest_exponent >= 100 else 4)
+    if fixed_width <= scientific_width:
+        return f"z.{max(decimals, nsmall)}f", fixed_width
+    return f"z.{most_digits - 1}e", scientific_width
 
 
 def _not_finite(value: float, na: str) -> str:
@@ -47,16 +51,16 @@ def format_numbers(
 
     Integer and boolean arrays are written as R writes integers and logicals.
     """
-    array = np.ravel(values)
+    array, width = np.ravel(values), 0
     if array.dtype.kind == "b":
         cells = ["TRUE" if value else "FALSE" for value in array]
     elif array.dtype.kind in "iu":
         cells = [str(value) for value in array.tolist()]
     else:
         floats = array.astype(float).tolist()
-        spec = _common_format([v for v in floats if math.isfinite(v)], digits, nsmall)
+        spec, width = _common_format([v for v in floats if math.isfinite(v)], digits, nsmall)
         cells = [format(v, spec) if math.isfinite(v) else _not_finite(v, na) for v in floats]
-    width = max(map(len, cells), default=0)
+    width = max([width, *map(len, cells)])
     return [cell.rjust(width) for cell in cells]
 
 
@@ -65,7 +69,7 @@ def as_character(x: float) -> str:
     x = float(x)
     if x.is_integer() and abs(x) < 1e5:
         return str(int(x))
-    return format(x, _common_format([x], 15, 0)) if math.isfinite(x) else _not_finite(x, "NaN")
+    return format(x, _common_format([x], 15, 0)[0]) if math.isfinite(x) else _not_finite(x, "NaN")
 
 
 def signif(values: ArrayLike, digits: int = 6) -> np.ndarray:

@@ -1,0 +1,167 @@
+"""How the text of a table is laid out: its separator, quotes, decimal mark and first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+WHITESPACE = ""
+
+# A comma is tried after tabs and semicolons, since it may be a decimal mark.
+_SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
+_LINES_TO_INSPECT = 50
+_LONGEST_TITLE = 25
+
+
+class Record(NamedTuple):
+    """One row of the table. Lines count from 1, and a quoted field may span several."""
+
+    first_line: int
+    last_line: int
+    fields: list[str]
+
+
+_ANY_NUMBER = re.compile(r"\s*[-+]?(\d+\.?|\d*[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
+
+
+def head_of(text: str) -> str:
+    """The first lines, from which the layout is judged."""
+    end = 0
+    for _ in range(_LINES_TO_INSPECT):
+        end = text.find("\n", end) + 1
+        if not end:
+            return text
+    return text[:end]
+
+
+def in_standard_quotes(text: str, sep: str, quote: str, comment_char: str) -> str:
+    """The same lines without comments, and with the only quotes that pandas knows, double ones."""
+    spaced = sep == WHITESPACE
+    marks = [*quote.replace('"', ""), *comment_char, '\\"' if spaced else ' "']
+    if '"' not in quote:
+        marks.append('"')
+    if not any(mark in text for mark in marks):
+        return text
+
+    ends = r" \t\n" if spaced else re.escape(sep) + r"\n"
+    comment = re.escape(comment_char)
+    # Inside quotes, R escapes one with a backslash between spaces, and by doubling it otherwise.
+    inside = r"(?:\\.|(?!(?P=mark)).)*+" if spaced else r"(?:(?P=mark){2}|(?!(?P=mark)).)*+"
+    opening = f"[{re.escape(quote)}]" if quote else "(?!)"
+    quoted = rf"(?P<lead>{'' if spaced else ' *+'})(?P<mark>{opening})(?P<inside>{inside})(?P=mark)"
+    literal = "(?!)" if '"' in quote else rf'"[^{ends}{comment}]*'
+    pattern = rf"(?<![^{ends}])(?:{quoted}|(?P<literal>{literal}))"
+
+    def rewrite(match: re.Match[str]) -> str:
+        if mark := match["mark"]:
+            cell = match["lead"] + match["inside"].replace(
+                "\\" + mark if spaced else 2 * mark, mark
+            )
+        elif not (cell := match["literal"]):
+            return ""
+        return '"' + cell.replace('"', '""') + '"'
+
+    return re.sub(pattern + (rf"|{comment}[^\n]*" if comment else ""), rewrite, text, flags=re.S)
+
+
+def records(text: str, sep: str) -> Iterator[Record]:
+    """The records of text in standard quotes. Blank lines are left out."""
+    lines = (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    if sep == WHITESPACE:
+        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=sep or " ", skipinitialspace=sep == WHITESPACE)
+    line = 1
+    try:
+        for fields in reader:
+            if len(fields) > 1 or "".join(fields).strip():
+                yield Record(line, reader.line_num, fields)
+            line = reader.line_num + 1
+    except csv.Error:  # A field of over 128 kB. pandas reads it, or reports its unclosed quote.
+        return
+
+
+def first_records(text: str, sep: str) -> list[Record]:
+    return list(islice(records(text, sep), _LINES_TO_INSPECT))
+
+
+def count_numbers(record: Record) -> int:
+    """How many fields are numbers, with either decimal mark."""
+    return sum(_ANY_NUMBER.fullmatch(field) is not None for field in record.fields)
+
+
+def usual_width(head: list[Record]) -> int:
+    """The commonest number of fields."""
+    counts = Counter(len(record.fields) for record in head)
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def guess_separator(head_text: str, quote: str, comment_char: str, dec: str | None) -> str | None:
+    """The separator that splits the most lines alike and, among equals, uncovers most numbers.
+
+    None means that the text has one column.
+    """
+    best, best_score = None, (0.0, 0.0)
+    for sep in _SEPARATORS:
+        if sep == dec or sep not in head_text:
+            continue
+        head = list(records(in_standard_quotes(head_text, sep, quote, comment_char), sep))
+        width = usual_width(head)
+        if width < 2:
+            continue
+        alike = sum(len(record.fields) == width for record in head)
+        alike += len(head[0].fields) == width - 1 > 1  # The row names have no heading.
+        numbers = count_numbers(head[-1]) / len(head[-1].fields)
+        # Text has spaces in it, so they prove less than another separator does.
+        score = (alike / len(head) / (2 if sep == WHITESPACE and not numbers else 1), numbers)
+        if score > best_score:
+            best, best_score = sep, score
+    return best
+
+
+def guess_decimal_mark(head: list[Record]) -> str:
+    """A comma, if some number can only have a decimal comma and none has a point."""
+    with_commas = [field for record in head for field in record.fields if "," in field]
+    if not any(_ANY_NUMBER.fullmatch(f) and not _THOUSANDS.fullmatch(f) for f in with_commas):
+        return "."
+    with_points = (field for record in head for field in record.fields if "." in field)
+    return "." if any(map(_ANY_NUMBER.fullmatch, with_points)) else ","
+
+
+def looks_like_header(head: list[Record], k: int, na_strings: list[str]) -> bool:
+    """Whether record k has no number, and words above the numbers of the next."""
+    if k + 1 >= len(head) or count_numbers(head[k]):
+        return False
+    pairs = zip(reversed(head[k].fields), reversed(head[k + 1].fields), strict=False)
+    above_numbers = [word for word, below in pairs if _ANY_NUMBER.fullmatch(below)]
+    words = [word for word in above_numbers if word not in na_strings and re.search(r"\w", word)]
+    return 2 * len(words) > len(above_numbers)
+
+
+def title_lines(head: list[Record], na_strings: list[str]) -> int:
+    """How many lines stand above the header; 0 if the table seems to start at once."""
+    width = usual_width(head[len(head) // 2 :])
+
+    def is_sparse(record: Record) -> bool:
+        return sum(bool(field.strip()) for field in record.fields) < min(width, 2)
+
+    def cannot_be_header(record: Record) -> bool:
+        return len(record.fields) < width - 1 or (width > 2 and is_sparse(record))
+
+    first = head[0]
+    if len(first.fields) != width or (is_sparse(first) and (first.fields[0] or width > 2)):
+        for k, record in enumerate(head[:_LONGEST_TITLE]):
+            fits = len(record.fields) in (width - 1, width) and not cannot_be_header(record)
+            if k and fits and looks_like_header(head, k, na_strings):
+                return record.first_line - 1
+            if (
+                len(record.fields) == width
+                and count_numbers(record)
+                and k
+                and not is_sparse(record)
+            ):
+                break
+    start = next((record for record in head if not cannot_be_header(record)), first)
+    return 0 if start is first else start.first_line - 1

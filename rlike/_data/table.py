@@ -1,0 +1,237 @@
+"""From the text of a table to a frame, with a message wherever the result would mislead."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import pandas as pd
+
+from rlike import _checks
+from rlike._data import layout
+from rlike._data.columns import convert_text, number_pattern, parse_body
+from rlike._data.factor import to_factor
+from rlike._data.layout import WHITESPACE, Record
+from rlike._data.names import make_names
+from rlike._warn import warn
+
+_CELLS_TO_INSPECT = 100
+
+
+@dataclass(frozen=True)
+class Options:
+    """The readers' arguments, checked. None leaves the choice to the text."""
+
+    header: bool | None
+    sep: str | None
+    default_sep: str
+    quote: str
+    dec: str | None
+    row_names: object
+    col_names: Sequence[str] | None
+    na_strings: list[str]
+    nrows: int | None
+    skip: int
+    check_names: bool
+    fill: bool | None
+    strip_white: bool
+    comment_char: str
+    strings_as_factors: bool
+
+
+def _after_lines(text: str, count: int) -> str:
+    parts = text.split("\n", count)
+    return parts[count] if len(parts) > count else ""
+
+
+def _separator(text: str, options: Options) -> str:
+    head_text = layout.head_of(text)
+
+    def head_with(sep: str) -> list[Record]:
+        standard = layout.in_standard_quotes(head_text, sep, options.quote, options.comment_char)
+        return list(layout.records(standard, sep))
+
+    if options.sep is not None and all(len(r.fields) > 1 for r in head_with(options.sep)[:2]):
+        return options.sep
+    guess = layout.guess_separator(head_text, options.quote, options.comment_char, options.dec)
+    sep = options.default_sep if options.sep is None else options.sep
+    if guess is None or guess == sep:
+        return sep
+    head = head_with(guess)
+    has_numbers = any(map(layout.count_numbers, head))
+    if guess == WHITESPACE and not (has_numbers and any(len(r.fields) > 1 for r in head[:2])):
+        return sep  # One column of text with spaces in it.
+    if options.sep is None:
+        return guess
+    if len(head_with(sep)[0].fields) == 1 < len(head[0].fields) == layout.usual_width(head):
+        advice = f"with sep={sep!r} the header is one column; pass sep={guess!r}"
+        if has_numbers:
+            raise ValueError(advice)
+        warn(advice)
+    return sep
+
+
+def _check_top(head: list[Record], sep: str, options: Options) -> None:
+    """Speaks up if the first line is not what the arguments say that it is."""
+    if options.header is False or (options.header is None and options.fill):
+        return
+    if extra := layout.title_lines(head, options.na_strings):
+        skip = options.skip + extra
+        raise ValueError(
+            f"the table seems to start at line {skip + 1}, below a title or a header that is too "
+            f"short; pass skip={skip}"
+        )
+    if options.sep is None and sep == "," and len(head[0].fields) == 1 < layout.usual_width(head):
+        raise ValueError(
+            f"line {options.skip + head[0].first_line} has one field and the others more; pass "
+            f"skip={options.skip + head[0].last_line} for a title, dec=',' for one column with "
+            "decimal commas, or sep=',' for row names"
+        )
+    if options.header and layout.looks_like_header(head, 1, options.na_strings):
+        line = options.skip + head[1].first_line
+        warn(f"line {line} has words above numbers; if it is the header, pass skip={line - 1}")
+
+
+def _check_widths(rows: Iterable[Record], width: int, offset: int, options: Options) -> None:
+    """A long row is an error. A short one is filled if `fill` says so, or with a warning."""
+    for row in rows:
+        count = len(row.fields)
+        problem = f"line {offset + row.first_line} has {count} fields, not {width}"
+        if count > width:
+            raise ValueError(f"{problem}; check sep, quote and skip")
+        if count < width and options.fill is False:
+            raise ValueError(f"{problem}; check sep and skip, or pass fill=True to pad such lines")
+        if count < width and options.fill is None:
+            warn(
+                f"{problem}, and is padded; pass fill=True if that is meant, or nrows to stop early"
+            )
+            return
+
+
+def _parse(
+    body: str, head: list[Record], width: int, sep: str, dec: str, named: bool, offset: int,
+    options: Options,
+) -> pd.DataFrame:  # fmt: skip
+    """The body's cells; `head` has its first records, and `offset` lines come before it."""
+
+    def check_every_width() -> None:
+        _check_widths(islice(layout.records(body, sep), options.nrows), width, offset, options)
+
+    if head and len(head[0].fields) > width:  # pandas would make an index of the surplus.
+        check_every_width()
+    try:
+        frame = parse_body(
+            body,
+            head[0].fields if head else [],
+            width=width,
+            sep=sep,
+            dec=dec,
+            na_strings=options.na_strings,
+            nrows=options.nrows,
+            keep_text={0} if named else set(),
+        )
+    except pd.errors.ParserError as error:
+        if "EOF inside string" in str(error):
+            raise ValueError(
+                "a quote is never closed; pass quote='' to read quotes as text"
+            ) from error
+        check_every_width()
+        raise
+    last = frame[width - 1]
+    if not options.fill and (last.isna() | (last == "")).any():  # pandas pads without a word.
+        check_every_width()
+    return frame
+
+
+def _warn_of_numbers_as_text(name: str, column: pd.Series, dec: str) -> None:
+    other = "," if dec == "." else "."
+    cells = [cell for cell in column.iloc[:_CELLS_TO_INSPECT].dropna() if cell.strip()]
+    marked = [cell for cell in cells if other in cell]
+    if marked and all(map(number_pattern(other).fullmatch, cells)):
+        warn(
+            f"column {name!r} is read as text because of {marked[0]!r}; "
+            f"if that has a decimal mark, pass dec={other!r}"
+        )
+
+
+def _row_index(frame: pd.DataFrame, row_names: object) -> pd.DataFrame:
+    """The frame with the index that `row_names` asks for."""
+    if isinstance(row_names, str):
+        if row_names not in frame.columns:
+            raise ValueError(f"row_names is {row_names!r}, which is not a column")
+        row_names = list(frame.columns).index(row_names) + 1
+    if pd.api.types.is_list_like(row_names):
+        index = pd.Index(row_names)
+        if len(index) != len(frame):
+            raise ValueError(f"row_names has {len(index)} values, but there are {len(frame)} rows")
+    else:
+        if row_names == 0 and row_names is not False:
+            raise ValueError("row_names counts columns from 1, as R does; the first is row_names=1")
+        j = _checks.whole_number("row_names", row_names, 1, frame.shape[1]) - 1
+        index = pd.Index(frame.iloc[:, j].tolist())
+        frame = frame.iloc[:, [k for k in range(frame.shape[1]) if k != j]]
+    if index.hasnans:
+        raise ValueError("row_names must hold no missing value")
+    if index.has_duplicates:
+        raise ValueError(f"row_names must be distinct, but {index[index.duplicated()][0]} repeats")
+    return frame.set_axis(index)
+
+
+def read_text(text: str, options: Options) -> pd.DataFrame:
+    """The table in `text`, whose lines end in a line feed."""
+    text = _after_lines(text, options.skip)
+    sep = _separator(text, options)
+    text = layout.in_standard_quotes(text, sep, options.quote, options.comment_char)
+    most = None if options.nrows is None else options.nrows + 2
+    head = layout.first_records(text, sep)[:most]
+    if not head:
+        raise ValueError(
+            f"file has no lines{' after those that skip drops' if options.skip else ''}"
+        )
+    _check_top(head, sep, options)
+
+    # As in R, a first line that is one field short is a header, and the first column names rows.
+    first = head[0]
+    named = options.header is not False and layout.usual_width(head[1:]) == len(first.fields) + 1
+    if options.header or named:
+        names = [field.strip(" \t") for field in first.fields]
+        body, offset, head = _after_lines(text, first.last_line), first.last_line, head[1:]
+    else:
+        if options.header is None and layout.looks_like_header(head, 0, options.na_strings):
+            warn("the first line has words above numbers; if it is a header, pass header=True")
+        width = len(first.fields) if options.fill is False else max(len(r.fields) for r in head)
+        names, body, offset = [f"V{j + 1}" for j in range(width)], text, 0
+    if options.col_names is not None:
+        if len(options.col_names) != len(names):
+            raise ValueError(
+                f"col_names has {len(options.col_names)} names for {len(names)} columns"
+            )
+        names = list(options.col_names)
+    names = make_names(names) if options.check_names else names
+
+    guess_dec = options.sep is None and sep != ","
+    dec = options.dec or (layout.guess_decimal_mark(head) if guess_dec else ".")
+    frame = _parse(body, head, len(names) + named, sep, dec, named, options.skip + offset, options)
+
+    row_names = options.row_names
+    if named and all(row.fields[-1] == "" for row in head):
+        named = not frame.iloc[:, -1].isna().all()
+        if not named:  # Only a separator at the end of each row.
+            frame = frame.iloc[:, :-1]
+    if named:
+        names = ["row.names", *names]
+        row_names = 1 if row_names is None else row_names
+    for j, dtype in enumerate(frame.dtypes.tolist()):
+        if dtype.kind != "O":
+            continue
+        cells = frame[j].to_numpy()
+        if named and not j and not all(re.fullmatch("[1-9][0-9]{0,8}", cell) for cell in cells):
+            continue
+        column = convert_text(cells, dec, options.na_strings, options.strip_white)
+        if column.dtype.kind == "O":
+            _warn_of_numbers_as_text(names[j], column, dec)
+            column = to_factor(column) if options.strings_as_factors else column
+        frame.isetitem(j, column)
+    frame.columns = names
+    frame = frame if row_names is None else _row_index(frame, row_names)
+    return frame.copy()  # One block per type, which later operations need to be quick.
