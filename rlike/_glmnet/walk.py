@@ -28,6 +28,7 @@ class Plan:
     moves_intercept: bool = True  # After every pass, if there is one.
     screening: bool = True
     grouped: bool = False
+    passes_per_sweep: int = 1  # What a pass adds to `npasses`.
     #: What each response was divided by. Lambda is divided by `lambda_scale`.
     response_scale: np.ndarray | float = 1.0
     lambda_scale: float = 1.0
@@ -119,6 +120,7 @@ def _start(plan: Plan, scaling: Scaling, options: Options, rows: int, budget: in
         dfmax,
         2 * dfmax + 20 if control.pmax is None else control.pmax,
         budget,
+        plan.passes_per_sweep,
         plan.screening,
         plan.grouped,
         plan.moves_intercept and options.intercept,

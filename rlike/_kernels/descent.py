@@ -49,7 +49,7 @@ def descend(walk: Walk, model: Any, full: bool, strict: bool) -> None:
     state = walk.state
     while not (full and strict) or may_continue(state):
         order = walk.strong[: state.strong_count] if full else walk.active[: state.active_count]
-        state.passes += 1
+        state.passes += state.passes_per_sweep
         state.visits += order.size
         converged = model.sweep(walk, order) < state.tolerance
         if state.active_count > state.pmax:

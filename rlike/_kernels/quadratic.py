@@ -15,8 +15,10 @@ from rlike._kernels.jit import bare_inline, bare_inner
 from rlike._kernels.sketch import Sketch, add_squared_bounds
 from rlike._kernels.walk import EXCLUDED, WAITING, Walk, move
 
+_SUMS = [("weight", "f8"), ("residual", "f8"), ("level", "f8"), ("start", "f8")]
+_GROUP_SPACE = [(name, "f8") for name in ("gradient", "pull", "proposal", "pending", "pinned")]
 #: Per linear predictor. The weight and the current residual are sums over the rows.
-TOTALS = np.dtype([("weight", "f8"), ("residual", "f8"), ("level", "f8"), ("start", "f8")])
+TOTALS = np.dtype(_SUMS + _GROUP_SPACE)
 #: Per linear predictor and column. A slope is u . residuals, and `start` the coefficient then.
 TERMS = np.dtype([("slope", "f8"), ("weight", "f8"), ("curvature", "f8"), ("start", "f8")])
 

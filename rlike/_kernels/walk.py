@@ -26,6 +26,7 @@ _SETTINGS = [
     ("dfmax", "i8"),
     ("pmax", "i8"),
     ("budget", "i8"),  # The visits to columns after which a kernel returns to Python.
+    ("passes_per_sweep", "i8"),
     ("screening", "?"),  # False if every usable column is strong from the start.
     ("grouped", "?"),  # Whether a column's coefficients are penalised by their joint norm.
     ("moves_intercept", "?"),  # After every pass.

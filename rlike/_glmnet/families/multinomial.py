@@ -1,0 +1,65 @@
+"""Several classes, with a linear predictor for each."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rlike._glmnet.families.base import Family
+from rlike._glmnet.families.classes import (
+    log_likelihood,
+    null_intercepts,
+    parse_classes,
+    softmax,
+    weigh_classes,
+)
+from rlike._glmnet.problem import Path
+from rlike._glmnet.training import Training
+from rlike._glmnet.walk import Plan
+from rlike._kernels.groups import GroupModel
+from rlike._kernels.multinomial import Multinomial, follow_classes, follow_groups
+
+
+def _solve(training: Training) -> Path:
+    options, offset, control = training.options, training.problem.offset, training.options.control
+    classes = weigh_classes(training)
+    count = len(classes.counts)
+    offsets = None if offset is None else offset.T - offset.mean(axis=1)
+    intercepts = null_intercepts(classes, offsets, 0) if options.intercept else np.zeros(count)
+    intercepts -= intercepts.mean()
+    link = np.empty_like(classes.counts)
+    link[:] = intercepts[:, None] + (0.0 if offsets is None else offsets)
+    null = log_likelihood(classes, link)
+    odds = np.exp(link.clip(-control.exmx, control.exmx))
+    fit = Multinomial(
+        counts=classes.counts,
+        shares=classes.shares,
+        link=link,
+        odds=odds,
+        total_odds=odds.sum(axis=0),
+        null=null,
+        saturated=classes.saturated,
+        pmin=control.pmin,
+        exmx=control.exmx,
+        least_variance=control.eps,
+    )
+    gap = classes.gap(null)
+    plan = Plan(intercepts, 2 * classes.weight * gap, tolerance_factor=gap)
+    model, scaling = training.model(classes.shares, count)
+    if options.type_multinomial == "grouped":
+        plan.grouped, plan.passes_per_sweep = True, count
+        path = training.walk(follow_groups, (GroupModel(*model), fit), plan, scaling)
+    else:
+        if options.type_logistic == "modified.Newton":
+            model = model._replace(fixed_curvature=scaling.squares / 4)
+        path = training.walk(follow_classes, (model, fit), plan, scaling)
+    return replace(path, intercepts=path.intercepts - path.intercepts.mean(axis=0))
+
+
+FAMILY = Family(
+    "multinomial",
+    parse_classes,
+    _solve,
+    ("deviance", "class", "mse", "mae"),
+    softmax,
+    several_predictors=True,
+)
