@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+FAMILIES = ("gaussian", "binomial", "poisson", "multinomial", "mgaussian", "cox")
+
 
 def python_names(options):
     return {

@@ -1,0 +1,212 @@
+"""Cross-validation: what the drawn cases do not reach."""
+
+import pickle
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from glmnet_cv.problems import FAMILIES, generated
+from golden import assert_close
+
+import rlike as r
+
+pytestmark = pytest.mark.filterwarnings("ignore:lambda_min is the path's last")
+FOLDS = np.arange(90) % 3 + 1
+
+
+class PicklingExecutor(ThreadPoolExecutor):
+    """Sends tasks and results through pickle, as a pool of processes does."""
+
+    def submit(self, *call):
+        task, item = pickle.loads(pickle.dumps(call))
+        return super().submit(lambda: pickle.loads(pickle.dumps(task(item))))
+
+
+@pytest.mark.parametrize("relax", [False, True])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_results_do_not_depend_on_who_runs_the_folds(family, relax):
+    x, y = generated(family)
+    options = dict(family=family, foldid=FOLDS, nlambda=12, relax=relax)
+    alone = r.cv_glmnet(x, y, n_jobs=1, **options)
+    with PicklingExecutor(2) as executor:
+        others = [r.cv_glmnet(x, y, **options), r.cv_glmnet(x, y, executor=executor, **options)]
+    for other in [*others, pickle.loads(pickle.dumps(alone))]:
+        assert_close(other.cvm, alone.cvm, "exact")
+        assert_close(other.coef(), alone.coef(), "exact")
+        assert str(other) == str(alone)
+
+
+def test_formula_drops_the_same_rows_from_every_column():
+    x, y = generated()
+    data = x.assign(y=y, w=np.arange(90) % 4 + 1.0, fold=FOLDS)
+    data.loc["r3", "x2"] = np.nan
+    cv = r.cv_glmnet("y ~ x1 + x2 + x3", data, weights="w", foldid="fold", keep=True)
+    kept = data.dropna()
+    plain = r.cv_glmnet(kept[["x1", "x2", "x3"]], kept["y"], kept["w"], foldid=kept["fold"])
+    assert_close(cv.cvm, plain.cvm)
+    assert cv.nobs() == 89
+    assert cv.foldid.index.equals(kept.index)
+    assert cv.fit_preval.index.equals(kept.index)
+    assert plain.fit_preval is None
+    assert list(r.model_matrix(cv, data.head(2)))[-3:] == ["x1", "x2", "x3"]
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [2, 5, 40], ["a", "b", "c"]])
+def test_any_labels_name_the_folds(labels):
+    x, y = generated()
+    cv = r.cv_glmnet(x, y, foldid=np.array(labels)[FOLDS - 1])
+    assert_close(cv.cvm, r.cv_glmnet(x, y, foldid=FOLDS).cvm, "exact")
+    assert cv.foldid.head(3).tolist() == labels
+
+
+def test_one_lambda():
+    x, y = generated()
+    cv = r.cv_glmnet(x, y, foldid=FOLDS, lambda_=0.1)
+    assert cv.lambda_min == cv.lambda_1se == 0.1
+    assert_close(cv.cvm, r.cv_glmnet(x, y, foldid=FOLDS, lambda_=[0.1, 0.01]).cvm[:1])
+
+
+def test_a_training_set_with_a_constant_response_predicts_that_constant():
+    x, y = generated()
+    cv = r.cv_glmnet(x, np.where(FOLDS == 1, y, 7.0), foldid=FOLDS, keep=True)
+    assert (cv.fit_preval[FOLDS == 1] == 7).all(axis=None)
+    assert np.isfinite(cv.cvsd).all()
+
+
+def test_an_unused_class_changes_nothing():
+    x, y = generated("binomial")
+    spare = pd.Categorical(y, ["maybe", "no", "yes"])
+    fits = [r.cv_glmnet(x, one, family="binomial", foldid=FOLDS) for one in (y, spare)]
+    assert_close(fits[1].cvm, fits[0].cvm, "exact")
+
+
+def test_a_class_lost_to_a_fold_is_named_with_the_fold():
+    x, _ = generated()
+    y = np.array(["common"] * 90)
+    y[[1, 4, 5]] = "rare"
+    with pytest.warns(UserWarning, match="rare"), pytest.raises(ValueError, match=r"fold 2.*'rare'"):
+        r.cv_glmnet(x, y, family="binomial", foldid=FOLDS)
+
+
+@pytest.mark.parametrize(("noise", "shift"), [(1.0, 0.0), (1e-7, 0.0), (1.0, 1e7)])
+def test_error_from_moments_equals_that_of_the_predictions(noise, shift):
+    x, y = generated()
+    y = x["x1"] - 2 * x["x2"] + noise * y**2
+    cv = r.cv_glmnet(x + shift, y, foldid=FOLDS, lambda_=[0.1, 0], thresh=1e-20, keep=True)
+    assert_close(cv.cvm / (cv.fit_preval.sub(y, axis=0) ** 2).mean(), [1, 1])
+
+
+@pytest.mark.parametrize("grouped", [True, False])
+def test_folds_scored_in_several_blocks(grouped):
+    x, y = generated(rows=3000)
+    foldid, weights = np.arange(3000) % 3, np.arange(3000) % 5
+    cv = r.cv_glmnet(
+        x, y, weights, foldid=foldid, type_measure="mae", grouped=grouped, keep=True,
+        lambda_=np.geomspace(1, 0.001, 100),
+    )  # fmt: skip
+    losses = cv.fit_preval.sub(y, axis=0).abs().to_numpy()
+    if grouped:
+        losses = [np.average(losses[foldid == k], 0, weights[foldid == k]) for k in range(3)]
+        weights = np.bincount(foldid, weights)
+    assert_close(cv.cvm, np.average(losses, 0, weights))
+    variance = np.average((losses - cv.cvm) ** 2, 0, weights)
+    assert_close(cv.cvsd, np.sqrt(variance / (len(weights) - 1)))
+
+
+@pytest.mark.parametrize(
+    ("family", "measure"), [("gaussian", "mae"), ("binomial", "auc"), ("cox", "deviance")]
+)
+def test_predictions_are_not_held_for_all_rows_and_lambdas(family, measure):
+    x, y = generated(family, rows=30_000, columns=20)
+    options = dict(family=family, type_measure=measure, lambda_=np.geomspace(0.2, 0.1, 100))
+    r.cv_glmnet(x[:90], y[:90], foldid=FOLDS, **options)
+    tracemalloc.start()
+    r.cv_glmnet(x, y, nfolds=3, n_jobs=1, **options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * x.size * 8
+
+
+@pytest.mark.parametrize(
+    ("family", "options", "message"),
+    [
+        ("gaussian", dict(type_measure="auc"), "does not apply to the gaussian family"),
+        ("binomial", dict(type_measure="auc"), "needs 10 rows a fold"),
+        ("gaussian", dict(nfolds=45), "under 3 rows a fold"),
+        ("cox", dict(grouped=False), "using grouped=True"),
+        ("gaussian", dict(alignment="fraction", lambda_=[1, 0]), "lambda_ is given"),
+        ("gaussian", dict(gamma=[0, 1]), "without relax"),
+        ("gaussian", dict(lambda_min_ratio=0.5), "smaller lambda_min_ratio"),
+        ("gaussian", dict(lambda_=[1, 0.5]), "smaller lambdas"),
+    ],
+)
+def test_warnings(family, options, message):
+    r.set_seed(1)
+    with pytest.warns(UserWarning, match=message):
+        r.cv_glmnet(*generated(family), family=family, nlambda=10, **options)
+
+
+def test_folds_that_stop_early_share_one_warning():
+    with pytest.warns(UserWarning, match="pmax") as caught:
+        r.cv_glmnet(*generated(), foldid=FOLDS, pmax=2)
+    assert len(caught) == 2
+    assert str(caught[1].message).startswith("in fold 1 (and in 2 more)")
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        (dict(nfolds=2), ValueError, "nfolds"),
+        (dict(nfolds=91), ValueError, "nfolds"),
+        (dict(nfolds=3.5), ValueError, "nfolds"),
+        (dict(foldid=FOLDS[1:]), ValueError, "foldid"),
+        (dict(foldid=FOLDS > 1), ValueError, "foldid"),
+        (dict(foldid=np.where(FOLDS == 1, np.nan, FOLDS)), ValueError, "foldid"),
+        (dict(type_measure="rmse"), ValueError, "type_measure"),
+        (dict(alignment="step"), ValueError, "alignment"),
+        (dict(keep="yes"), TypeError, "keep"),
+        (dict(relax=True, gamma=[0, 2]), ValueError, "gamma"),
+        (dict(relax=True, gamma=[]), ValueError, "gamma"),
+        (dict(n_jobs=0), ValueError, "n_jobs"),
+        (dict(executor="threads"), TypeError, "executor"),
+        (dict(nfold=5), TypeError, "nfold"),
+    ],
+)
+def test_bad_arguments(options, error, message):
+    with pytest.raises(error, match=message):
+        r.cv_glmnet(*generated(), **options)
+
+
+def test_auc_needs_a_fold_with_both_classes():
+    x, y = generated("binomial")
+    foldid = (y == "yes") * 2 + np.arange(90) % 2
+    with pytest.raises(ValueError, match="undefined in every fold"):
+        r.cv_glmnet(x, y, family="binomial", type_measure="auc", foldid=foldid)
+
+
+def test_named_penalties():
+    x, y = generated()
+    cv = r.cv_glmnet(x, y, foldid=FOLDS)
+    assert cv.coef().name == "lambda.1se"
+    assert_close(cv.coef(), cv.glmnet_fit.coef(cv.lambda_1se), "exact")
+    assert_close(r.predict(cv, x, s="lambda_min"), cv.predict(x, s=cv.lambda_min), "exact")
+    with pytest.raises(ValueError, match=r"lambda\.min"):
+        cv.coef("best")
+    assert list(r.tidy(cv)) == ["lambda", "estimate", "std.error", "conf.low", "conf.high", "nzero"]
+
+
+def test_relaxed_gamma_follows_the_named_penalty():
+    cv = r.cv_glmnet(*generated(), foldid=FOLDS, relax=True)
+    choice, fit = cv.relaxed, cv.glmnet_fit
+    assert_close(cv.coef("lambda.min"), fit.coef(choice.lambda_min, gamma=choice.gamma_min))
+    assert_close(cv.coef(0.1), fit.coef(0.1, gamma=choice.gamma_1se))
+    assert_close(cv.coef(0.1, gamma="gamma.min"), fit.coef(0.1, gamma=choice.gamma_min))
+
+
+def test_progress_can_be_forced(capsys):
+    r.cv_glmnet(*generated(), foldid=FOLDS)
+    assert not capsys.readouterr().err
+    r.cv_glmnet(*generated(), foldid=FOLDS, trace_it=True)
+    assert "100%" in capsys.readouterr().err
