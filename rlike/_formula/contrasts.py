@@ -9,8 +9,9 @@ import numpy as np
 
 from rlike._formula.arguments import Function, one_string, one_whole
 from rlike._formula.limits import MAX_CONTRAST_LEVELS, MAX_ORDERED_LEVELS
-from rlike._formula.table import from_python
-from rlike._formula.values import Factor, Matrix, Value, as_factor, length, numbers, strings
+from rlike._formula.recipes import run_within
+from rlike._formula.values import Factor, Matrix, Value, as_factor, length, numbers, strings, text
+from rlike._frames import as_matrix
 
 KINDS = ("treatment", "sum", "helmert", "poly", "SAS")
 
@@ -90,10 +91,11 @@ def _read_contrast(value: Value) -> str | Matrix:
 
 def contrast_argument(name: str, given: Any) -> str | Matrix:
     """One entry of `contrasts_arg`: a contrast's name, or a matrix with a row for each level."""
-    try:
-        return _read_contrast(from_python(given, f"contrasts_arg[{name!r}]"))
-    except ValueError as error:
-        raise ValueError(f"contrasts_arg[{name!r}]: {error}") from None
+    where = f"contrasts_arg[{name!r}]"
+    if isinstance(given, str):
+        return run_within(where, _read_contrast, text([given]))
+    matrix = as_matrix(given, where)
+    return run_within(where, _read_contrast, Matrix(matrix.values.copy(), matrix.names))
 
 
 def _completed(matrix: Matrix, count: int) -> Matrix:

@@ -61,7 +61,7 @@ def build_design(
     kept = _kept_rows(complete_rows(plain, list(values.values()), usable), subset)
     if kept is not None:
         if not len(kept) and any(isinstance(value, Factor) for value in values.values()):
-            _explain_no_rows(terms, values)
+            _explain_no_rows(terms, plain, values)
         values = {i: take(value, kept) for i, value in values.items()}
     factors = _settle_levels(terms, values, drop_unused_levels)
     if contrasts is not None:
@@ -119,9 +119,10 @@ def _kept_rows(complete: np.ndarray, subset: np.ndarray | None) -> np.ndarray | 
     return positions[np.append(complete, False)[positions]]
 
 
-def _explain_no_rows(terms: Terms, values: Mapping[int, Value]) -> None:
+def _explain_no_rows(terms: Terms, plain: PlainColumns, values: Mapping[int, Value]) -> None:
     """Says why no rows are left, before a factor without levels takes the blame."""
     empty = [terms.variables[i].text for i, value in values.items() if is_missing(value).all()]
+    empty += [name for name in plain.names if plain.table.is_missing(name).all()]
     cause = (
         f"{abridged(empty[0])} is missing in every row" if empty else "each is missing or left out"
     )

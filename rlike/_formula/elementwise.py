@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
 
 from rlike._formula.arguments import Function, one_flag, one_string, one_whole
-from rlike._formula.operators import as_date, elementwise, in_unit
+from rlike._formula.operators import elementwise
+from rlike._formula.times import in_unit
 from rlike._formula.values import (
     Factor,
     Integers,
@@ -121,13 +121,6 @@ def _as_logical(x: Value) -> Logical:
 def _as_integer(x: Value) -> Integers:
     values = np.trunc(_as_numeric(x))
     return Integers(np.where(np.isinf(values), np.nan, values))
-
-
-def _as_date(x: Value, format: Value | str = "ISO8601", origin: Value | None = None) -> Time:
-    date = as_date(x, one_string("format", format))
-    if origin is None or isinstance(x, (Factor, Time)):
-        return date
-    return replace(date, values=date.values + as_date(origin).values)
 
 
 def without_levels(value: Value) -> Value:
@@ -244,6 +237,22 @@ def _atan2(y: Value, x: Value) -> Value:
     return elementwise(np.arctan2, y, x)
 
 
+def _across_row(
+    statistic: Callable[..., np.ndarray], x: Value, na_rm: Value | bool = False
+) -> Value:
+    if not isinstance(x, Matrix):
+        raise ValueError("expected a matrix, such as cbind(a, b)")
+    return statistic(x.values, ~np.isnan(x.values) | (not one_flag("na.rm", na_rm)))
+
+
+def _row_sums(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    return values.sum(axis=1, where=counted)
+
+
+def _row_means(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    return _row_sums(values, counted) / counted.sum(axis=1)
+
+
 def _as_character(x: Value) -> Factor:
     return as_text(x)
 
@@ -266,7 +275,6 @@ FUNCTIONS = {
     "as.logical": Function(_as_logical),
     "as.character": Function(_as_character),
     "as.vector": Function(_as_vector),
-    "as.Date": Function(_as_date),
     "is.na": Function(_is_na),
     "is.finite": Function(_is_finite),
     "xor": Function(_xor, columns=2),
@@ -274,6 +282,8 @@ FUNCTIONS = {
     "pmin": Function(partial(_parallel, np.minimum, np.fmin)),
     "pmax": Function(partial(_parallel, np.maximum, np.fmax)),
     "cbind": Function(cbind, takes_any_name=True),
+    "rowSums": Function(partial(_across_row, _row_sums)),
+    "rowMeans": Function(partial(_across_row, _row_means)),
     "paste": Function(_paste),
     "paste0": Function(_paste0),
     "tolower": Function(partial(_edit_text, str.lower)),

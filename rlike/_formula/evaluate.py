@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rlike._formula import bases, contrasts, elementwise, factors, operators, summaries, survival
+from rlike._formula import (
+    bases,
+    contrasts,
+    elementwise,
+    factors,
+    operators,
+    summaries,
+    survival,
+    times,
+)
 from rlike._formula.arguments import Function
 from rlike._formula.limits import MAX_DEPTH
 from rlike._formula.recipes import (
@@ -30,7 +39,7 @@ from rlike._frames import require_same_order
 
 FUNCTIONS = {
     name: function
-    for module in (bases, contrasts, elementwise, factors, summaries, survival)
+    for module in (bases, contrasts, elementwise, factors, summaries, survival, times)
     for name, function in module.FUNCTIONS.items()
 }
 # These read their column as levels, whatever its type.

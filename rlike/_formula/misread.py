@@ -17,7 +17,7 @@ _NUMBERS_PER_WORD = 4
 
 def refuse_misread_numbers(name: str, levels: Sequence[str]) -> None:
     """Looks only at the distinct values of a text column."""
-    numbers, commas, marks, words = [], [], [], []
+    numbers, commas, marks, words = (list[str]() for _ in range(4))
     for level in levels:
         bare = level.strip()
         if _NUMBER.fullmatch(bare):

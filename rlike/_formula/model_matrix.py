@@ -1,6 +1,7 @@
 """R's model.matrix."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, overload
 
 import pandas as pd
@@ -17,7 +18,7 @@ def model_matrix(
     env: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame: ...
 @overload
-def model_matrix(formula: object, /, newdata: Any = None) -> pd.DataFrame: ...
+def model_matrix(formula: object, data: Any = None, *, newdata: Any = None) -> pd.DataFrame: ...
 def model_matrix(
     formula: object,
     data: Any = None,
@@ -81,10 +82,16 @@ def model_matrix(
     return _labelled(blueprint.with_intercept_column().replay(rows, drop_missing=True))
 
 
+@lru_cache(maxsize=16)
+def _as_index(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(list(names))
+
+
 def _labelled(design: Design) -> pd.DataFrame:
     blueprint = design.blueprint
     # With no intercept, x may be the user's own memory.
     x = design.x if blueprint.intercept_column or design.x.base is None else design.x.copy("F")
-    frame = pd.DataFrame(x, index=design.index, columns=list(blueprint.column_names), copy=False)
+    columns = _as_index(blueprint.column_names).view()
+    frame = pd.DataFrame(x, index=design.index.view(), columns=columns, copy=False)
     frame.attrs["assign"] = list(blueprint.assign)
     return frame

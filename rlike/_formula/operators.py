@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlike._data.factor import sort_text
 from rlike._formula.limits import MAX_SEQUENCE
+from rlike._formula.times import in_unit, like_time
 from rlike._formula.values import (
-    DAY,
     Factor,
     Integers,
     Logical,
@@ -98,41 +97,18 @@ def _arithmetic(symbol: str, left: Value, right: Value) -> Value:
         return result
     if isinstance(left, Time) and symbol in "+-":
         between_dates = isinstance(right, Time) and not right.is_duration
-        return Time(result, left.unit, left.is_duration or between_dates)
+        return replace(left, values=result, is_duration=left.is_duration or between_dates)
     is_whole = isinstance(left, (Integers, Logical)) and isinstance(right, (Integers, Logical))
     if is_whole and symbol in ("%%", "%/%"):
         result[np.isinf(result)] = np.nan
     return Integers(result) if is_whole and symbol not in "/^" else result
 
 
-def in_unit(time: Time, unit: float) -> Time:
-    if time.unit == unit:
-        return time
-    return replace(time, values=time.values * time.unit / unit, unit=unit)
-
-
-def parse_times(value: Factor, format: str = "ISO8601") -> Time:
-    """Text as seconds since 1970."""
-    spelled = [level.replace("/", "-") if format == "ISO8601" else level for level in value.levels]
-    moments = pd.to_datetime(spelled, format=format, utc=True, errors="coerce")
-    if format == "ISO8601" and moments.hasnans:
-        example = value.levels[moments.isna().argmax()]
-        raise ValueError(f"{example!r} is not a date in the form 2001-12-31")
-    seconds = (moments - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy()
-    return Time(lookup(seconds, value.codes, np.nan), 1.0)
-
-
-def as_date(x: Value, format: str = "ISO8601") -> Time:
-    time = parse_times(x, format) if isinstance(x, Factor) else x
-    days = in_unit(time, DAY).values if isinstance(time, Time) else vector(time)
-    return Time(np.floor(days), DAY)
-
-
 def _compare(symbol: str, left: Value, right: Value) -> Logical:
-    if isinstance(left, Time) or isinstance(right, Time):
-        left, right = (parse_times(v) if isinstance(v, Factor) else v for v in (left, right))
-        if isinstance(left, Time) and isinstance(right, Time):
-            right = in_unit(right, left.unit)
+    if isinstance(left, Time):
+        right = like_time(right, left)
+    elif isinstance(right, Time):
+        left = like_time(left, right)
     if isinstance(left, Factor) or isinstance(right, Factor):
         levels = _comparison_order(symbol, left, right)
         a, b = (recode(as_text(value), levels) for value in (left, right))
@@ -172,13 +148,13 @@ def _connect(symbol: str, left: Value, right: Value) -> Logical:
 
 
 def is_in(x: Value, table: Value) -> Logical:
+    if isinstance(x, Time):
+        table = like_time(table, x)
     if isinstance(x, Factor) or isinstance(table, Factor):
         words, options = as_text(x), as_text(table)
         present = {options.levels[code] for code in used_codes(options)}
         found = [level in present for level in words.levels]
         return logical(lookup(found, words.codes, is_missing(table).any()))
-    if isinstance(x, Time) and isinstance(table, Time):
-        table = in_unit(table, x.unit)
     found_missing = is_missing(x) & is_missing(table).any()
     return logical(np.isin(vector(x), numbers(table)) | found_missing)
 

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rlike._formula.operators import in_unit, parse_times
 from rlike._formula.table import Table, from_python
+from rlike._formula.times import like_time
 from rlike._formula.values import (
     NO_ROWS,
     Factor,
@@ -101,10 +101,8 @@ def _conform(value: Value, like: Value, name: str) -> Value:
     if isinstance(like, Factor) and not isinstance(value, Matrix):
         factor = value if isinstance(value, Factor) else as_factor(value)
         return as_text(factor) if like.is_text else align(factor, like)
-    if isinstance(like, Time) and isinstance(value, Factor):
-        value = run_within(name, parse_times, value)
-    if isinstance(like, Time) and isinstance(value, Time):
-        return in_unit(value, like.unit)
+    if isinstance(like, Time) and isinstance(value, (Factor, Time)):
+        return replace(run_within(name, like_time, value, like), zone=like.zone)
     if array_of(value).shape[1:] == array_of(like).shape[1:]:
         if describe(value) == describe(like) or (
             isinstance(value, Logical) and describe(like) == "numeric"

@@ -1,4 +1,4 @@
-"""Functions whose result is not one value a row. New data reuses the result from the fit."""
+"""Functions that need a whole column, or make a vector. New data reuses the fit's result."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +10,8 @@ import pandas as pd
 from rlike._formula.arguments import Function, one_flag, one_number, one_whole
 from rlike._formula.elementwise import common_type, without_levels
 from rlike._formula.limits import MAX_SEQUENCE
-from rlike._formula.operators import colon, in_unit, steps
+from rlike._formula.operators import colon, steps
+from rlike._formula.times import in_unit
 from rlike._formula.values import (
     Factor,
     Integers,
@@ -28,6 +29,7 @@ from rlike._formula.values import (
     text,
     vector,
 )
+from rlike._warn import warn
 
 _MAD_FACTOR = 1.4826
 
@@ -48,8 +50,8 @@ def _summarise(
     values = numbers(x).ravel()
     missing = np.isnan(values)
     if missing.any() and not one_flag("na.rm", na_rm):
-        # R's answer is NA, which would make every row missing.
-        raise ValueError("the values include NA; add na.rm = TRUE")
+        warn("a summary in the formula is NA, since its column has NA; add na.rm = TRUE")
+        return np.array([np.nan])
     if missing.all():
         raise ValueError("there are no values to summarise")
     return np.array(statistic(values[~missing]), dtype=np.float64, ndmin=1)
@@ -108,6 +110,8 @@ def _quantile(
     x: Value, probs: Value | None = None, na_rm: Value | bool = False, names: Value | bool = True
 ) -> Value:
     shares = np.linspace(0, 1, 5) if probs is None else vector(probs)
+    if is_missing(x).any() and not one_flag("na.rm", na_rm):
+        raise ValueError("the values include NA; add na.rm = TRUE")
     if not ((shares >= 0) & (shares <= 1 + 1e-14)).all():
         raise ValueError("probs must be between 0 and 1")
     return _like(x, _summarise(partial(quantiles, probabilities=shares.clip(0, 1)), x, na_rm))
@@ -156,6 +160,18 @@ def _sort(x: Value, decreasing: Value | bool = False) -> Value:
 
 def _rev(x: Value) -> Value:
     return take(x, slice(None, None, -1))
+
+
+def _rank(x: Value) -> np.ndarray:
+    return pd.Series(vector(x)).rank().to_numpy(copy=True)
+
+
+def _cumsum(x: Value) -> np.ndarray:
+    return np.cumsum(vector(x))
+
+
+def _seq_along(x: Value) -> Integers:
+    return Integers(np.arange(1.0, length(x) + 1))
 
 
 def _seq(
@@ -226,6 +242,9 @@ _SUMMARIES: dict[str, Callable[..., Value]] = {
     "sort": _sort,
     "rev": _rev,
     "rep": _rep,
+    "rank": _rank,
+    "cumsum": _cumsum,
+    "seq_along": _seq_along,
     "matrix": _matrix,
 }
 FUNCTIONS = {

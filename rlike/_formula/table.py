@@ -1,6 +1,5 @@
 """A pandas frame, and other Python objects, read as R values."""
 
-import datetime
 import difflib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,8 +28,14 @@ from rlike._frames import as_matrix, as_vector, is_frame
 # Numeric columns are copied a tile at a time, so that no temporary is as large as the data.
 _TILE_CELLS = 2**20
 _TILE_MIN_WIDTH = 64
+_TINY_CELLS = 2**16
 
-_NUMBER_TYPES = {"floating", "mixed-integer-float", "integer-na", "decimal", "empty"}
+# What pandas infers of a column of Python objects.
+_NUMBER_KINDS = {
+    **dict.fromkeys(["floating", "mixed-integer-float", "decimal", "empty"], "f"),
+    "integer": "i",
+    "boolean": "b",
+}
 _TIME_TYPES = {"date", "datetime", "datetime64", "timedelta", "timedelta64"}
 
 
@@ -60,6 +65,13 @@ class Table:
         pairs = zip(self.names, self.dtypes, strict=True)
         return {name for name, dtype in pairs if dtype.kind in "fiu"} - self.repeated
 
+    @cached_property
+    def _numbers(self) -> np.ndarray | None:
+        """A small frame of numbers in one array, which costs less than any slice of the frame."""
+        is_numeric = len(self.plain) == len(self.names)
+        is_tiny = self.rows * len(self.names) <= _TINY_CELLS
+        return _floats(self.frame) if is_numeric and is_tiny else None
+
     def is_missing(self, name: str) -> np.ndarray:
         """For a column of any type, without converting it."""
         if name in self.repeated or self.dtypes[self.positions[name]].kind == "f":
@@ -70,8 +82,11 @@ class Table:
         if name not in self.read:
             if name in self.repeated:
                 raise ValueError(f"the data has more than one column named {name!r}")
-            series = self.frame.iloc[:, self.positions[name]]
-            self.read[name] = _from_series(series, f"column {name!r}")
+            j = self.positions[name]
+            if self._numbers is None:
+                self.read[name] = _from_series(self.frame.iloc[:, j], f"column {name!r}")
+            else:
+                self.read[name] = _typed(self._numbers[:, j], self.dtypes[j].kind)
         return self.read[name]
 
     def is_run(self, names: Sequence[str]) -> bool:
@@ -82,12 +97,14 @@ class Table:
     def block(self, names: Sequence[str], rows: slice | None = None) -> np.ndarray:
         """Plain columns as floats: a view if pandas holds them so, and otherwise one copy."""
         positions = [self.positions[name] for name in names]
+        if self._numbers is not None:
+            return self._numbers.T[positions].T[rows or slice(None)]
         frame = self.frame if rows is None else self.frame.iloc[rows]
         if not self.is_run(names):
             frame = frame.take(positions, axis=1)
         elif len(names) < len(self.names):
             frame = frame.iloc[:, positions[0] : positions[-1] + 1]
-        return frame.to_numpy(dtype=np.float64, na_value=np.nan)
+        return _floats(frame)
 
     def tiles(self, names: Sequence[str]) -> Iterator[tuple[slice, slice, np.ndarray]]:
         """Plain columns in pieces: the rows, the positions in `names`, and the values."""
@@ -131,17 +148,23 @@ def from_python(value: Any, name: str) -> Value:
     return _from_series(pd.Series(value, copy=True), name)
 
 
+def _floats(values: pd.DataFrame | pd.Series) -> np.ndarray:
+    return values.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _typed(floats: np.ndarray, kind: str) -> Value:
+    """Numbers as the R type that matches their numpy kind."""
+    return floats if kind == "f" else (Logical if kind == "b" else Integers)(floats)
+
+
 def _from_series(series: pd.Series, name: str) -> Value:
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         factor = categorical(series.array.codes.astype(np.intp), dtype.categories)
         return replace(factor, ordered=True) if dtype.ordered else factor
     if dtype.kind in "fiub":
-        if isinstance(dtype, np.dtype):
-            floats = series.to_numpy(dtype=np.float64)
-        else:
-            floats = series.to_numpy(dtype=np.float64, na_value=np.nan)
-        return floats if dtype.kind == "f" else (Logical if dtype.kind == "b" else Integers)(floats)
+        floats = series.to_numpy(np.float64) if isinstance(dtype, np.dtype) else _floats(series)
+        return _typed(floats, dtype.kind)
     if dtype.kind in "Mm":
         return _from_times(series, dtype.kind == "m")
     if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "ordered"):
@@ -161,13 +184,8 @@ def _from_objects(values: np.ndarray, name: str) -> Value:
         return _from_text(values)
     missing = pd.isna(values)
     kind = pd.api.types.infer_dtype(values[~missing])
-    if kind in _NUMBER_TYPES or kind in ("integer", "boolean"):
-        floats = np.where(missing, np.nan, values).astype(np.float64)
-        return (
-            floats
-            if kind in _NUMBER_TYPES
-            else (Integers if kind == "integer" else Logical)(floats)
-        )
+    if kind in _NUMBER_KINDS:
+        return _typed(np.where(missing, np.nan, values).astype(np.float64), _NUMBER_KINDS[kind])
     if kind in _TIME_TYPES:
         return _from_times(pd.Series(values), kind.startswith("timedelta"))
     for value in values[~missing]:
@@ -185,11 +203,12 @@ def _from_times(series: pd.Series, is_duration: bool) -> Time:
     zone = getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
     if series.dtype == object:
         zone = getattr(series.dropna().iloc[0], "tzinfo", None)
+    values = series.array if isinstance(series.dtype, pd.DatetimeTZDtype) else series.to_numpy()
     if is_duration:
-        elapsed = pd.to_timedelta(series.to_numpy()).to_numpy()
+        elapsed = pd.to_timedelta(values).to_numpy()
     else:
-        moments = pd.to_datetime(series.to_numpy(), utc=True).tz_localize(None).to_numpy()
-        elapsed = moments - np.datetime64(datetime.date(1970, 1, 1))
+        moments = pd.to_datetime(values, utc=True).tz_localize(None).to_numpy()
+        elapsed = moments - np.datetime64(0, "s")
     seconds = elapsed / np.timedelta64(1, "s")
     unit = 1.0 if zone is not None or (seconds % DAY > 0).any() else DAY
-    return Time(seconds / unit, unit, is_duration)
+    return Time(seconds / unit, unit, is_duration, zone)

@@ -145,7 +145,7 @@ class _Expander:
         taken = set(self.response.names()) if self.response else set()
         return {self.term(syntax.name(name)): None for name in self.columns if name not in taken}
 
-    def term(self, variable: Node) -> tuple[int]:
+    def term(self, variable: Node) -> tuple[int, ...]:
         return (self.positions.setdefault(variable, len(self.positions)),)
 
     def expand(self, node: Node) -> _TermSet:

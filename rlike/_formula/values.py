@@ -13,6 +13,7 @@ import pandas as pd
 from rlike._data.factor import level_names, sort_text
 
 DAY = 86_400.0
+_FIRST_SECOND, _LAST_SECOND = -719_161 * DAY, 2_932_895 * DAY
 NO_ROWS = np.empty(0, dtype=np.intp)
 
 
@@ -35,6 +36,7 @@ class Time:
     values: np.ndarray
     unit: float  # In seconds.
     is_duration: bool = False
+    zone: object = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +158,8 @@ def as_factor(value: Value) -> Factor:
         raise ValueError("a matrix cannot be used as text or as a factor")
     codes, distinct = pd.factorize(array_of(value), sort=True)
     if isinstance(value, Time):
-        return relabel(codes, _spell_times(replace(value, values=distinct)))
+        moments = distinct if value.is_duration else clock_times(replace(value, values=distinct))
+        return relabel(codes, level_names(moments))
     if isinstance(value, Logical):
         distinct = distinct.astype(bool)
     elif isinstance(value, Integers) and (np.abs(distinct) < 2.0**63).all():
@@ -170,12 +173,13 @@ def categorical(codes: np.ndarray, categories: pd.Index | np.ndarray) -> Factor:
     return replace(factor, categories=categories) if factor.codes is codes else factor
 
 
-def _spell_times(time: Time) -> list[str]:
-    if time.is_duration:
-        return level_names(time.values)
-    moments = np.round(time.values * time.unit).astype("datetime64[s]")
-    spelled = np.datetime_as_string(moments, unit="D" if time.unit == DAY else "s")
-    return [str(moment).replace("T", " ") for moment in spelled]
+def clock_times(time: Time) -> pd.DatetimeIndex:
+    """What the clocks of the time's own zone show, to the second."""
+    seconds = np.round(time.values * time.unit)
+    if not ((seconds >= _FIRST_SECOND) & (seconds <= _LAST_SECOND)).all():
+        raise ValueError("a date lies outside the years 1 to 9999")
+    moments = pd.DatetimeIndex(seconds.astype("datetime64[s]"), tz="UTC")
+    return moments.tz_convert(time.zone).tz_localize(None)
 
 
 def as_text(value: Value) -> Factor:

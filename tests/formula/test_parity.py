@@ -53,7 +53,7 @@ def assert_replays(design, case, data, newdata):
     if "new" in case:
         assert_matrix(r.model_matrix(SimpleNamespace(_blueprint=blueprint), newdata), case["new"])
     # A row of the fit's own data comes out as it did in the fit, whatever rows are beside it.
-    if not any(text in case["formula"] for text in ("1:18", "y:x")):
+    if not any(text in case["formula"] for text in ("1:18", "rank", "y:x")):
         for some in (slice(0, 1), slice(None, None, -3)):
             again = blueprint.replay(data.iloc[design.rows[some]])
             np.testing.assert_allclose(again.x, design.x[some], rtol=1e-12, atol=1e-14)

@@ -1,0 +1,139 @@
+"""Bad formulas and bad data get a message that says what to write."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rlike as r
+from rlike._formula.design import build_design
+
+DATA = pd.DataFrame(
+    {
+        "y": [1.0, 2, 3, 4],
+        "weight": [1.0, -2, np.nan, 4],
+        "k": [0, 1, 2, 2],
+        "g": list("abab"),
+        "one": "only",
+        "none": np.nan,
+    }
+)
+
+
+def test_a_syntax_error_points_at_its_place():
+    with pytest.raises(ValueError, match="character 9") as caught:
+        r.model_matrix("y ~ k + * g", DATA)
+    assert str(caught.value).splitlines()[1:] == ["  y ~ k + * g", "          ^"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("", "unexpected end"),
+        ("y + k", 'as in "y ~ x + z"'),
+        ("y ~ log(k", "a comma or )"),
+        ("y ~ k ~ g", "one ~"),
+        ("y ~ df$k", "as x for df$x"),
+        ("y ~ k[1]", "indexing is not supported"),
+        ("y ~ unit price", "needs backticks"),
+        ("y ~ `k", "never closed"),
+        ("y ~ I(k % 2)", "the remainder is %%"),
+        ("y ~ I(k > 0 && y > 1)", "use &"),
+        ("y ~ I(0 < k < 2)", "cannot be chained"),
+        ("y ~ I(k = 1)", "unknown argument k"),
+        ("y ~ I(if (k) 1 else 2)", "use ifelse"),
+        ("y ~ mgcv::s(k)", "known packages"),
+        ("y ~ 2 * k", "inside I()"),
+        ("y ~ k^0.5", "inside I()"),
+        ("y ~ 'k'", "write the column as k"),
+        ("y ~ wieght", "did you mean 'weight'?"),
+        ("y ~ . - Weight", "did you mean 'weight'?"),
+        ("y ~ np.log(k)", "did you mean 'log'?"),
+        ("y ~ __import__('os')", "needs backticks"),
+        ("y ~ eval('1')", "neither built in nor a function in env"),
+        ("y ~ poly(k, 2, raw = True)", "R's spelling is TRUE"),
+        ("y ~ log(.)", "'.' stands for terms"),
+        ("y ~ log(g)", "in log(g): expected numbers, but found text"),
+        ("y ~ I(g > 1)", "compares numbers with text"),
+        ("y ~ I(factor(g) > 'a')", "needs an ordered factor"),
+        ("y ~ I(k == c(1, 2))", "use %in%"),
+        ("y ~ I(3)", "has 1 value, but the data has 4 rows"),
+        ("y ~ I(k - quantile(weight, 0.5))", "add na.rm = TRUE"),
+        ("y ~ poly(k, 3)", "less than the number of distinct values"),
+        ("y ~ bs(k, knots = 5)", "the knot 5 is outside"),
+        ("y ~ cut(k, c(1, 1))", "breaks must differ"),
+        ("y ~ relevel(factor(g), 'z')", "'z' is not among the levels"),
+        ("y ~ offset(g)", "in offset(g): expected numbers"),
+        ("y ~ one", "one has only the level 'only'"),
+        ("y ~ g + none", "none is missing in every row"),
+        ("Surv(y, k) ~ 1", "has the values 0, 1, 2"),
+        ("Surv(y, g) ~ 1", "must be logical or numeric"),
+    ],
+)
+def test_message(formula, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        r.model_matrix(formula, DATA)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ((None, DATA), TypeError, "formula must be a string"),
+        (("y ~ k",), TypeError, "data is missing"),
+        (("y ~ k", np.ones((2, 2))), TypeError, "data must be a data frame"),
+        (("y ~ k", DATA, None, [1]), TypeError, "env must be a dict"),
+        (("y ~ f", DATA, None, {"f": len}), TypeError, "is a function"),
+        (("y ~ v", DATA, None, {"v": [1, 2]}), ValueError, "v has 2 values"),
+        (("y ~ g", DATA, "contr.sum"), TypeError, "contrasts_arg must be a dict"),
+        (("y ~ g + k", DATA, {"k": "contr.sum"}), ValueError, "'k', which is not a factor"),
+        (("y ~ g", DATA, {"g": "sums"}), ValueError, "'sums' is not among them"),
+        (("y ~ g", DATA, {"g": np.eye(3)}), ValueError, "3 rows, but it has 2 levels"),
+    ],
+)
+def test_bad_arguments(arguments, error, message):
+    with pytest.raises(error, match=re.escape(message)):
+        r.model_matrix(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("values", "offender"),
+    [
+        (["130", "?", "165", "150"], "?"),
+        ([130, "n/a", 165.5, 150], "n/a"),
+        (["1,5", "2", "2,25"], "1,5"),
+        ([*map(str, range(20)), "unknown"], "unknown"),
+        ([f"{i}.5" for i in range(10)], "0.5"),
+    ],
+)
+def test_numbers_read_as_text(values, offender):
+    data = pd.DataFrame({"hp": values})
+    with pytest.raises(ValueError, match=f"'hp' looks numeric.*{re.escape(repr(offender))}"):
+        r.model_matrix("~ .", data)
+    assert r.model_matrix("~ factor(hp)", data).shape[1] == len(values)
+
+
+@pytest.mark.parametrize("values", [["0", "1", "2", "3+"], ["4", "6", "8"], ["1", "?"], ["a", "?"]])
+def test_text_that_is_plausibly_levels(values):
+    assert r.model_matrix("~ v", {"v": values}).shape[1] == len(values)
+
+
+@pytest.mark.parametrize(
+    ("formula", "message", "rows"),
+    [
+        ("y ~ log(weight)", "NaNs produced by log() in 1 of 4 rows", [0, 3]),
+        ("y ~ I(weight - mean(weight))", "add na.rm = TRUE", []),
+        ("y ~ y + k", "also on the right side", [0, 1, 2, 3]),
+        ("Surv(y, 2 * k, k > 1) ~ 1", "not after the start in 3 rows", [2]),
+    ],
+)
+def test_warnings(formula, message, rows):
+    with pytest.warns(UserWarning, match=re.escape(message)):
+        assert build_design(formula, DATA).rows.tolist() == rows
+
+
+def test_what_r_refuses_needlessly():
+    assert r.model_matrix("y ~ k + one - one", DATA).shape == (4, 2)
+    with_missing = r.model_matrix("y ~ poly(weight, 2)", DATA)
+    without = r.model_matrix("y ~ poly(weight, 2)", DATA.drop(index=2))
+    pd.testing.assert_frame_equal(with_missing, without)
