@@ -1,0 +1,279 @@
+"""R's knn, knn.cv and knn1."""
+
+# ruff: noqa: E741  (R names an argument `l`.)
+
+from collections.abc import Iterable
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+
+from rlike._checks import choice, flag, whole_number
+from rlike._kernels.neighbour_vote import CHAIN, FIRST_K, SAMPLE_OF_BAND, WHOLE_BAND
+from rlike._knn.inputs import (
+    Env,
+    Ks,
+    TestRows,
+    check_ks,
+    formula_form,
+    read_test_rows,
+    training_set,
+)
+from rlike._knn.search import UNRELATED, Queries
+from rlike._knn.tally import Classifier, Verdicts
+from rlike._prepare import Prepared, prepare
+
+
+def voting_rule(use_all: bool, ties: str) -> int:
+    rule = WHOLE_BAND if flag("use_all", use_all) else SAMPLE_OF_BAND
+    return FIRST_K if choice("ties", ties, ("random", "first")) == "first" else rule
+
+
+def make_classifier(
+    x: np.ndarray, cl: pd.Categorical, ks: Ks, rule: int, least: int = 0, prob: bool = False
+) -> Classifier:
+    least = whole_number("l", least, 0, 2**31 - 1)
+    classes = cl.codes.astype(np.uint32)
+    return Classifier(x, classes, len(cl.categories), ks.used, rule, least, flag("prob", prob))
+
+
+def label_verdicts(verdicts: Verdicts, dtype: pd.CategoricalDtype, ks: Ks, rows: TestRows) -> Any:
+    """The classes as `knn` returns them, paired with their shares if there are any."""
+    codes = rows.restore(verdicts.codes, -1)
+    factors = (pd.Categorical.from_codes(row, dtype=dtype, validate=False) for row in codes)
+    classes = ks.label(factors, rows.index)
+    if not len(verdicts.shares):
+        return classes
+    return classes, ks.label(rows.restore(verdicts.shares, np.nan), rows.index)
+
+
+def _classify(
+    train: Prepared,
+    rows: TestRows | None,
+    k: Any,
+    vote: tuple[int, int, bool],
+    n_jobs: int | None,
+    trace_it: bool | None,
+) -> Any:
+    """`rows` is None for leave-one-out; `vote` is the rule, `l` and `prob`."""
+    cl, ks = train.factor_y(), check_ks(k, len(train.x) - (rows is None))
+    own_row = 0 if rows is None else UNRELATED
+    rows = TestRows(train.x, train.index) if rows is None else rows
+    model = make_classifier(train.x, cl, ks, *vote)
+    verdicts = model.classify(Queries(rows.x, own_row), n_jobs, trace_it)
+    return label_verdicts(verdicts, cl.dtype, ks, rows)
+
+
+@overload
+def knn(
+    formula: str,
+    train: Any,
+    test: Any,
+    k: int | Iterable[int] = 1,
+    l: int = 0,
+    prob: bool = False,
+    use_all: bool = True,
+    ties: str = "random",
+    *,
+    env: Env = None,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> Any: ...
+@overload
+def knn(
+    train: Any,
+    test: Any,
+    cl: Any,
+    k: int | Iterable[int] = 1,
+    l: int = 0,
+    prob: bool = False,
+    use_all: bool = True,
+    ties: str = "random",
+    *,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> Any: ...
+@formula_form("formula", "train", "test")  # type: ignore[misc]
+def knn(
+    train: Any,
+    test: Any,
+    cl: Any,
+    k: int | Iterable[int] = 1,
+    l: int = 0,
+    prob: bool = False,
+    use_all: bool = True,
+    ties: str = "random",
+    *,
+    env: Env = None,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> Any:
+    """Classifies each test row by a vote of its k nearest training rows, as R's ``class::knn``.
+
+    Call it as ``knn(train, test, cl, ...)`` or as ``knn(formula, train, test, ...)``. Distances
+    are Euclidean, on the columns as they are. Ties draw from the stream that `set_seed` sets.
+
+    Parameters
+    ----------
+    train, test : matrix or data frame
+        Named columns are matched by name. With a formula, incomplete training rows are dropped,
+        and an incomplete test row gets a missing class.
+    cl : vector
+        The classes of the training rows.
+    k : int or sequence of int
+        A sequence takes one search, and equals a loop over its values, random draws included.
+    l : int
+        The fewest votes for a decision. With fewer, the class is missing.
+    prob : bool
+        Whether to return the winner's share of the votes too.
+    use_all : bool
+        Whether all rows tied for the k-th place vote, or a random choice of them.
+    ties : {"random", "first"}
+        ``"first"`` draws nothing: exactly k rows vote, the earlier row wins a tie in distance, and
+        the first level wins a tied vote.
+    env : mapping, optional
+        Further names for the formula.
+    n_jobs : int, optional
+        The most threads to use. Results do not depend on it.
+    trace_it : bool, optional
+        Forces the progress bar on or off.
+
+    Returns
+    -------
+    Series or DataFrame
+        Categorical, with the index of `test`; for a sequence `k`, a column for each value. With
+        ``prob=True``, the pair of the classes and the shares.
+
+    Examples
+    --------
+    >>> import rlike as r
+    >>> pred, prob = r.knn([1, 2, 3, 8, 9], [2.2, 7], ["a", "a", "b", "b", "b"], k=3, prob=True)
+    >>> pred.tolist(), prob.round(2).tolist()
+    (['a', 'b'], [0.67, 1.0])
+    """
+    prepared, test = training_set(train, test, cl, "cl", env)
+    rows = read_test_rows(prepared.columns, test)
+    return _classify(prepared, rows, k, (voting_rule(use_all, ties), l, prob), n_jobs, trace_it)
+
+
+@overload
+def knn_cv(
+    formula: str,
+    data: Any,
+    k: int | Iterable[int] = 1,
+    l: int = 0,
+    prob: bool = False,
+    use_all: bool = True,
+    ties: str = "random",
+    *,
+    env: Env = None,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> Any: ...
+@overload
+def knn_cv(
+    train: Any,
+    cl: Any,
+    k: int | Iterable[int] = 1,
+    l: int = 0,
+    prob: bool = False,
+    use_all: bool = True,
+    ties: str = "random",
+    *,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> Any: ...
+@formula_form("formula", "data")  # type: ignore[misc]
+def knn_cv(
+    train: Any,
+    cl: Any,
+    k: int | Iterable[int] = 1,
+    l: int = 0,
+    prob: bool = False,
+    use_all: bool = True,
+    ties: str = "random",
+    *,
+    env: Env = None,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> Any:
+    """Classifies each training row from all the others, as R's ``class::knn.cv``.
+
+    Call it as ``knn_cv(train, cl, ...)`` or as ``knn_cv(formula, data, ...)``.
+
+    Parameters
+    ----------
+    train : matrix or data frame
+    cl : vector
+        The classes of the rows.
+    k, l, prob, use_all, ties, env, n_jobs, trace_it
+        As for `knn`.
+
+    Returns
+    -------
+    Series or DataFrame
+        As for `knn`. A formula leaves incomplete rows out.
+
+    Examples
+    --------
+    >>> import rlike as r
+    >>> r.knn_cv([1, 2, 4, 8, 9], ["a", "a", "b", "b", "b"], k=[1, 3])
+    k  1  3
+    0  a  b
+    1  a  b
+    2  a  a
+    3  b  b
+    4  b  b
+    """
+    prepared = prepare(train, cl, env=env, argument_names=("train", "cl"))
+    return _classify(prepared, None, k, (voting_rule(use_all, ties), l, prob), n_jobs, trace_it)
+
+
+@overload
+def knn1(
+    formula: str,
+    train: Any,
+    test: Any,
+    *,
+    env: Env = None,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> pd.Series: ...
+@overload
+def knn1(
+    train: Any, test: Any, cl: Any, *, n_jobs: int | None = None, trace_it: bool | None = None
+) -> pd.Series: ...
+@formula_form("formula", "train", "test")  # type: ignore[misc]
+def knn1(
+    train: Any,
+    test: Any,
+    cl: Any,
+    *,
+    env: Env = None,
+    n_jobs: int | None = None,
+    trace_it: bool | None = None,
+) -> pd.Series:
+    """The class of the nearest training row, as R's ``class::knn1``.
+
+    Call it as ``knn1(train, test, cl)`` or as ``knn1(formula, train, test)``. Rows that are tied
+    for nearest vote. As in R, near ties and random draws differ from those of ``knn(k=1)``.
+
+    Parameters
+    ----------
+    train, test, cl, env, n_jobs, trace_it
+        As for `knn`.
+
+    Returns
+    -------
+    Series
+        Categorical, with the index of `test`.
+
+    Examples
+    --------
+    >>> import rlike as r
+    >>> r.knn1([1, 2, 8], [0, 7], ["a", "b", "c"]).tolist()
+    ['a', 'c']
+    """
+    prepared, test = training_set(train, test, cl, "cl", env)
+    rows = read_test_rows(prepared.columns, test)
+    return _classify(prepared, rows, 1, (CHAIN, 0, False), n_jobs, trace_it)

@@ -1,0 +1,63 @@
+"""Random problems against R, on every search method."""
+
+import numpy as np
+import pandas as pd
+from golden import assert_close, each_case
+
+import rlike as r
+
+
+def assert_verdicts(result, expected):
+    pred, prob = result
+    codes = np.concatenate([column.cat.codes for _, column in pred.items()])
+    assert_close(np.where(codes < 0, np.nan, codes + 1), expected["codes"], "exact")
+    assert_close(prob.to_numpy().T.ravel(), expected["prob"], "exact")
+    assert r.runif(1)[0] == expected["after"]
+
+
+def assert_tuned(case, y, expected, **options):
+    r.set_seed(case["seed"])
+    tuned = r.tune_knn(case["train"], y, case["tune_k"], case["nfolds"], **options)
+    assert_close(tuned.score, expected["score"], "rounding")
+    assert_close(tuned.score + tuned.se, expected["score"] + expected["se"], "rounding")
+    assert r.runif(1)[0] == expected["after"]
+
+
+@each_case("knn/drawn")
+def test_classification(case, each_method):
+    train, test, cl = case["train"], case["test"], case["cl"]
+    options = {"l": case["l"], "prob": True, "use_all": case["use_all"]}
+    for _ in each_method():
+        r.set_seed(case["seed"])
+        assert_verdicts(r.knn(train, test, cl, case["k"], **options), case["knn"])
+        r.set_seed(case["seed"])
+        by_row = np.ascontiguousarray(train)
+        assert_verdicts(r.knn_cv(by_row, cl, case["k"][:1], **options), case["knn_cv"])
+        r.set_seed(case["seed"])
+        assert_close(r.knn1(train, test, cl).cat.codes + 1, case["knn1"]["codes"], "exact")
+        assert r.runif(1)[0] == case["knn1"]["after"]
+
+
+@each_case("knn/drawn")
+def test_formula_form(case):
+    train, test = (pd.DataFrame(case[name]).add_prefix("x") for name in ("train", "test"))
+    data, options = train.assign(cl=case["cl"]), (case["l"], True, case["use_all"])
+    r.set_seed(case["seed"])
+    assert_verdicts(r.knn("cl ~ .", data, test.iloc[:, ::-1], case["k"], *options), case["knn"])
+    r.set_seed(case["seed"])
+    assert_verdicts(r.knn_cv("cl ~ .", data, case["k"][:1], *options), case["knn_cv"])
+
+
+@each_case("knn/drawn")
+def test_tuning_distances_and_regression(case):
+    train, test = case["train"], case["test"]
+    assert_tuned(case, case["cl"], case["tune"], use_all=case["use_all"])
+    assert_close(r.rdist(train[:3], test[:2]), case["rdist"], "rounding")
+    if "grid" in case:
+        assert_close(r.make_grid(train, 4), case["grid"], "exact")
+    if "y" in case:
+        y = case["y"]
+        means = r.knn_reg(train, test, y, case["k"])
+        assert_close(means.to_numpy().T.ravel(), case["reg"], "rounding")
+        assert_close(r.knn_reg(train, y=y, k=case["k"][0]), case["reg_cv"], "rounding")
+        assert_tuned(case, y, case["reg_tune"])
