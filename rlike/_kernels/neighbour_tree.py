@@ -151,7 +151,7 @@ def search_tree(
                     nearest = smallest(lanes)
                     if nearest <= bound:
                         lane = lowest_bit(at_most(lanes, spread(nearest)))
-                        waiting[uint64(level * DOUBLES + lane)] = np.inf
+                        waiting[uint64(level), uint64(lane)] = np.inf
                         child = path[uint64(level)] * DOUBLES + lane
                         break
                     level += 1

@@ -111,8 +111,8 @@ class TunedKnn(Result):
         return f"{self._scheme()} of knn {task} on {self.nobs()} rows\n\nBest k: {self.best_k}\n"
 
     def __str__(self) -> str:
-        table = self.summary().reset_index()
-        return f"{self._heading()}\n{format_frame(table, digits=4, row_names=False)}"
+        table = self.summary().reset_index().set_axis([""] * len(self.score))
+        return f"{self._heading()}\n{format_frame(table, digits=4)}"
 
     def _notebook_parts(self) -> list[str | pd.DataFrame]:
         return [self._heading(), self.summary()]
