@@ -15,6 +15,8 @@ EXCLUDED, WAITING, STRONG, ACTIVE = range(4)
 # How the walk stands. From TOO_MANY_PASSES on, the current lambda was given up.
 RUNNING, FINISHED, TOO_MANY_PASSES, TOO_MANY_COLUMNS, SATURATED = range(5)
 
+_ROUNDING = 1e-13  # A share of the deviance below this is no reason to end a path.
+
 _SETTINGS = [
     ("alpha", "f8"),
     ("ratio", "f8"),  # Of one lambda to the one before; 0 if the user gave them.
@@ -134,7 +136,7 @@ def record(walk: Walk, dev_ratio: float, gain: float) -> None:
                 if walk.beta[k, walk.active[slot]]:
                     df += 1
                     break
-        if df > state.dfmax or gain < state.least_gain or dev_ratio > state.devmax:
+        if df > state.dfmax or gain < state.least_gain - _ROUNDING or dev_ratio > state.devmax:
             state.outcome = FINISHED
 
 
@@ -154,6 +156,8 @@ def last_gain(walk: Walk, dev_ratio: float) -> float:
 @bare_inline
 def recent_gain(walk: Walk, dev_ratio: float) -> float:
     """The part of `dev_ratio` that was gained over the last `mnlam` lambdas, this one included."""
+    if abs(dev_ratio) < _ROUNDING:
+        return np.inf
     earlier = walk.state.solved + 1 - walk.state.mnlam
     return (dev_ratio - (walk.dev_ratio[earlier] if earlier >= 0 else 0.0)) / dev_ratio
 

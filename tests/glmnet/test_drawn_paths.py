@@ -1,0 +1,37 @@
+"""Paths equal R's, pass for pass, on random problems and combinations of options."""
+
+import numpy as np
+import pytest
+from golden import assert_close, each_case
+from scipy.sparse import csc_array
+
+from rlike._glmnet.arguments import read_arguments
+from rlike._glmnet.solve import solve_path
+
+
+def solve(case):
+    options = {name.replace(".", "_"): value for name, value in case["options"].items()}
+    options["lambda_"] = options.pop("lambda", None)
+    options["control"] = options["control"] or None
+    x = csc_array(case["x"]) if case["sparse"] else case["x"]
+    problem, options, _ = read_arguments(x, case["y"], case["family"], **options)
+    return solve_path(problem, options)
+
+
+@pytest.mark.filterwarnings("ignore:class .* has only")
+@each_case("glmnet/drawn")
+def test_path_equals_r(case):
+    path, kept = solve(case), case["kept"].astype(int) - 1
+    assert (len(path.lambdas), path.npasses) == (case["count"], case["npasses"])
+    assert (path.warning is not None) == case["cut_short"]
+    beta = np.zeros((case["x"].shape[1], *path.coefficients.shape[1:]))
+    beta[path.active] = path.coefficients
+    assert_close(beta[..., kept], np.stack(case["beta"], axis=1))
+    # Adding 1 gives a scale to values that are zero but for rounding.
+    assert_close(1 + path.intercepts[:, kept], 1 + case["a0"])
+    assert_close(1 + path.dev_ratio[kept], 1 + case["dev_ratio"])
+    assert_close(path.nulldev, case["nulldev"])
+    assert path.df[kept].tolist() == case["df"].tolist()
+    # With under three lambdas R reports the first as 9.9e35.
+    known = case["lambda"] < 1e30
+    assert_close(path.lambdas[kept][known], case["lambda"][known])
