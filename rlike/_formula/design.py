@@ -12,7 +12,7 @@ from rlike._formula.contrasts import contrast_argument
 from rlike._formula.encode import PlainColumns
 from rlike._formula.evaluate import Evaluator, Result
 from rlike._formula.layout import lay_out
-from rlike._formula.misread import refuse_misread_numbers
+from rlike._formula.misread import check_misread_numbers
 from rlike._formula.parser import parse_formula
 from rlike._formula.recipes import abridged
 from rlike._formula.syntax import quote_name
@@ -139,8 +139,8 @@ def _settle_levels(terms: Terms, values: Mapping[int, Value], drop: bool) -> dic
             factors[i] = as_levels(value)
         elif isinstance(value, Factor) and (i in terms.used or is_response):
             factor = as_factor(value)
-            if value.is_text and node.kind == "name" and not is_response:
-                refuse_misread_numbers(node.head, factor.levels)
+            if node.kind == "name" and not is_response:
+                check_misread_numbers(node.head, factor.levels, value.is_text)
             factors[i] = drop_unused(factor) if drop else factor
             if factor.contrast is not None and factors[i].contrast is None:
                 warn(f"the contrasts of {abridged(node.text)} are dropped, since it lacks a level")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rlike._formula.syntax import quote_name
+from rlike._warn import warn
 
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -15,8 +16,10 @@ _MANY_NUMBERS = 8
 _NUMBERS_PER_WORD = 4
 
 
-def refuse_misread_numbers(name: str, levels: Sequence[str]) -> None:
-    """Looks only at the distinct values of a text column."""
+def check_misread_numbers(name: str, levels: Sequence[str], is_text: bool) -> None:
+    """Text is an error. A Categorical may be meant, or be the work of `strings_as_factors`."""
+    if not is_text and len(levels) <= _MANY_NUMBERS:
+        return
     numbers, commas, marks, words = (list[str]() for _ in range(4))
     for level in levels:
         bare = level.strip()
@@ -37,10 +40,13 @@ def refuse_misread_numbers(name: str, levels: Sequence[str]) -> None:
     else:
         # Whole numbers in quotes are usually codes.
         fractions = [number for number in numbers if not _WHOLE.fullmatch(number)]
-        if len(fractions) < _MANY_NUMBERS:
+        if len(fractions) < _MANY_NUMBERS or not is_text:
             return
         offender, remedy = fractions[0], f"write as.numeric({quote_name(name)})"
-    raise ValueError(
+    message = (
         f"column {name!r} looks numeric but is text, with values such as {offender!r}; "
         f"{remedy}, or write factor({quote_name(name)}) if a level for each value is meant"
     )
+    if is_text:
+        raise ValueError(message)
+    warn(message)

@@ -19,12 +19,12 @@ from rlike._formula.blueprint import Blueprint, complete_rows
 from rlike._formula.design import build_design, checked_env, evaluate_variables
 from rlike._formula.evaluate import FACTOR_MAKERS, FUNCTIONS, Evaluator, Result
 from rlike._formula.limits import MAX_GENERATED
-from rlike._formula.misread import refuse_misread_numbers
+from rlike._formula.misread import check_misread_numbers
 from rlike._formula.recipes import Recipe, abridged
 from rlike._formula.syntax import Node
 from rlike._formula.table import Table
 from rlike._formula.terms import expand_terms
-from rlike._formula.values import DAY, Factor, Time, Value, as_factor, as_text, is_missing
+from rlike._formula.values import DAY, Factor, Time, Value, as_factor, as_text, is_missing, is_text
 
 
 class Survey(NamedTuple):
@@ -129,7 +129,7 @@ def _one_per_level(node: Node, value: Value, among: np.ndarray | None = None) ->
     firsts = rows[~pd.Index(factor.codes[rows]).duplicated()]
     if len(firsts) > MAX_GENERATED:
         if node.kind == "name":
-            refuse_misread_numbers(node.head, factor.levels)
+            check_misread_numbers(node.head, factor.levels, is_text(value))
         raise ValueError(f"{abridged(node.text)} has over {MAX_GENERATED:,} levels, the limit")
     return firsts
 

@@ -45,7 +45,8 @@ class Table:
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame
         self.rows = len(frame)
-        self.names = tuple(map(str, frame.columns.tolist()))
+        self.labels = frame.columns.tolist()
+        self.names = tuple(map(str, self.labels))
         self.positions = dict(zip(self.names, range(len(self.names)), strict=True))
         self.read: dict[str, Value] = {}  # The columns converted so far.
 
@@ -69,23 +70,32 @@ class Table:
     def _numbers(self) -> np.ndarray | None:
         """A small frame of numbers in one array, which costs less than any slice of the frame."""
         is_numeric = len(self.plain) == len(self.names)
-        is_tiny = self.rows * len(self.names) <= _TINY_CELLS
-        return _floats(self.frame) if is_numeric and is_tiny else None
+        return _floats(self.frame) if is_numeric and self._is_tiny else None
+
+    @property
+    def _is_tiny(self) -> bool:
+        """Whether pandas' overhead outweighs any copying."""
+        return self.rows * len(self.names) <= _TINY_CELLS
+
+    def _series(self, name: str) -> pd.Series:
+        if name in self.repeated:
+            raise ValueError(f"the data has more than one column named {name!r}")
+        j = self.positions[name]
+        # By name is the quicker, but other labels can mean a mask, a slice or a level.
+        return self.frame[name] if isinstance(self.labels[j], str) else self.frame.iloc[:, j]
 
     def is_missing(self, name: str) -> np.ndarray:
         """For a column of any type, without converting it."""
-        if name in self.repeated or self.dtypes[self.positions[name]].kind == "f":
+        if name in self.plain:
             return is_missing(self.column(name))
-        return np.asarray(self.frame.iloc[:, self.positions[name]].array.isna())
+        return np.asarray(self._series(name).array.isna())
 
     def column(self, name: str) -> Value:
         if name not in self.read:
-            if name in self.repeated:
-                raise ValueError(f"the data has more than one column named {name!r}")
-            j = self.positions[name]
             if self._numbers is None:
-                self.read[name] = _from_series(self.frame.iloc[:, j], f"column {name!r}")
+                self.read[name] = _from_series(self._series(name), f"column {name!r}")
             else:
+                j = self.positions[name]
                 self.read[name] = _typed(self._numbers[:, j], self.dtypes[j].kind)
         return self.read[name]
 
@@ -100,7 +110,7 @@ class Table:
         if self._numbers is not None:
             return self._numbers.T[positions].T[rows or slice(None)]
         frame = self.frame if rows is None else self.frame.iloc[rows]
-        if not self.is_run(names):
+        if self._is_tiny or not self.is_run(names):
             frame = frame.take(positions, axis=1)
         elif len(names) < len(self.names):
             frame = frame.iloc[:, positions[0] : positions[-1] + 1]

@@ -113,6 +113,12 @@ def test_numbers_read_as_text(values, offender):
     assert r.model_matrix("~ factor(hp)", data).shape[1] == len(values)
 
 
+def test_numbers_read_as_a_factor():
+    data = pd.DataFrame({"hp": pd.Categorical([*map(str, range(20)), "?"])})
+    with pytest.warns(UserWarning, match="'hp' looks numeric"):
+        assert r.model_matrix("~ hp", data).shape[1] == 21
+
+
 @pytest.mark.parametrize("values", [["0", "1", "2", "3+"], ["4", "6", "8"], ["1", "?"], ["a", "?"]])
 def test_text_that_is_plausibly_levels(values):
     assert r.model_matrix("~ v", {"v": values}).shape[1] == len(values)
