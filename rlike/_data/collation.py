@@ -8,7 +8,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 _SPACES = "\t\n\v\f\r\x85\u2028\u2029 "
-_PUNCTUATION = "_-\u2010\u2012\u2013\u2014\u2015,;:!¡?¿.·'\u2018\u2019\u201a\u201b\u2039\u203a\"“”„‟«»()[]{}§¶@*/\\&#%‰†‡•"
+_PUNCTUATION = (
+    "_-\u2010\u2012\u2013\u2014\u2015,;:!¡?¿.·'\u2018\u2019\u201a\u201b\u2039\u203a"
+    "\"“”„‟«»()[]{}§¶@*/\\&#%‰†‡•"
+)
 _SYMBOLS = "`\u00b4^¯¨\u00b8°©®←→↑↓+±÷\u00d7<=>¬|¦~\u2212\u2044√∞≈≤≥"
 _CURRENCIES = "¤¢$£¥₩€₹"
 _LATIN = "abcdefghi\u0131jklmnŋopqrstuvwxyzþ"

@@ -72,8 +72,9 @@ def convert_text(
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     texts = [text.strip(" \t") for text in distinct] if strip_white else distinct.tolist()
     known = [None if text in na_strings else text for text in texts]
-    # A blank cell is missing among numbers and logicals, but is itself among text.
-    filled = [text if text and not text.isspace() else None for text in known]
+    # Among numbers and logicals, spaces do not count and a blank cell is missing.
+    blanks = {*na_strings, ""}
+    filled = [None if text in blanks or text.strip() in blanks else text.strip() for text in texts]
     present = [text for text in filled if text]
 
     if present and all(text in _LOGICALS for text in present):

@@ -92,6 +92,10 @@ def count_numbers(record: Record) -> int:
     return sum(_ANY_NUMBER.fullmatch(field) is not None for field in record.fields)
 
 
+def _count_filled(record: Record) -> int:
+    return sum(bool(field.strip()) for field in record.fields)
+
+
 def usual_width(head: list[Record]) -> int:
     """The commonest number of fields."""
     counts = Counter(len(record.fields) for record in head)
@@ -113,7 +117,7 @@ def guess_separator(head_text: str, quote: str, comment_char: str, dec: str | No
             continue
         alike = sum(len(record.fields) == width for record in head)
         alike += len(head[0].fields) == width - 1 > 1  # The row names have no heading.
-        numbers = count_numbers(head[-1]) / len(head[-1].fields)
+        numbers = count_numbers(head[-1]) / max(_count_filled(head[-1]), 1)
         # Text has spaces in it, so they prove less than another separator does.
         score = (alike / len(head) / (2 if sep == WHITESPACE and not numbers else 1), numbers)
         if score > best_score:
@@ -136,7 +140,7 @@ def looks_like_header(head: list[Record], k: int, na_strings: list[str]) -> bool
         return False
     pairs = zip(reversed(head[k].fields), reversed(head[k + 1].fields), strict=False)
     above_numbers = [word for word, below in pairs if _ANY_NUMBER.fullmatch(below)]
-    words = [word for word in above_numbers if word not in na_strings and re.search(r"\w", word)]
+    words = [word for word in above_numbers if word.strip() not in (*na_strings, "")]
     return 2 * len(words) > len(above_numbers)
 
 
@@ -145,7 +149,7 @@ def title_lines(head: list[Record], na_strings: list[str]) -> int:
     width = usual_width(head[len(head) // 2 :])
 
     def is_sparse(record: Record) -> bool:
-        return sum(bool(field.strip()) for field in record.fields) < min(width, 2)
+        return _count_filled(record) < min(width, 2)
 
     def cannot_be_header(record: Record) -> bool:
         return len(record.fields) < width - 1 or (width > 2 and is_sparse(record))

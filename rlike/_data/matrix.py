@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike import _checks
+from rlike._data.recycling import recycle
 from rlike._warn import warn
 
 _MOST_CELLS = 2**31 - 1
@@ -68,5 +69,5 @@ def matrix(
     if values.size != cells:
         if cells % values.size or not cells:
             warn(f"data has {values.size} values, which do not fit a {height} x {width} matrix")
-        values = np.resize(values, cells)
+        values = recycle(values, cells)
     return values.reshape((height, width), order=order)

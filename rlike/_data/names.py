@@ -23,7 +23,7 @@ def _syntactic(name: str) -> str:
 
 
 def make_names(names: Iterable[str]) -> list[str]:
-    """R's `make.names(names, unique = TRUE)`: "price ($k)" becomes price...k. and a second a, a.1."""
+    """R's `make.names(names, unique = TRUE)`: "a b" becomes "a.b", and a second "a", "a.1"."""
     given = list(names)
     result = [_syntactic(name) for name in given]
     taken, seen, suffixes = set(result), set(), Counter[str]()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
+from rlike._data.recycling import recycle
 from rlike._frames import (
     as_frame,
     as_vector,
@@ -51,8 +52,8 @@ def row_positions(i: Any, n: int, name: str = "i") -> np.ndarray:
         if 0 < values.size < n:
             if n % values.size:
                 warn(f"{name} has {values.size} booleans, which are recycled over {n} rows")
-            values = np.resize(values, n)
-            missing = None if missing is None else np.resize(missing, n)
+            values = recycle(values, n)
+            missing = None if missing is None else recycle(missing, n)
         positions = np.flatnonzero(values)
         if missing is not None:
             positions[missing[positions]] = -1

@@ -89,7 +89,10 @@ def _check_top(head: list[Record], sep: str, options: Options) -> None:
         )
     if options.header and layout.looks_like_header(head, 1, options.na_strings):
         line = options.skip + head[1].first_line
-        warn(f"line {line} has words above numbers; if it is the header, pass skip={line - 1}")
+        warn(
+            f"line {line} has text above numbers, so their columns are read as text; pass "
+            f"skip={line - 1} if it is the header, or na_strings if its cells are missing values"
+        )
 
 
 def _check_widths(rows: Iterable[Record], width: int, offset: int, options: Options) -> None:
@@ -198,7 +201,7 @@ def read_text(text: str, options: Options) -> pd.DataFrame:
         body, offset, head = _after_lines(text, first.last_line), first.last_line, head[1:]
     else:
         if options.header is None and layout.looks_like_header(head, 0, options.na_strings):
-            warn("the first line has words above numbers; if it is a header, pass header=True")
+            warn("the first line has text above numbers; if it is a header, pass header=True")
         width = len(first.fields) if options.fill is False else max(len(r.fields) for r in head)
         names, body, offset = [f"V{j + 1}" for j in range(width)], text, 0
     if options.col_names is not None:

@@ -9,6 +9,18 @@ from numpy.typing import ArrayLike
 _EXACT_POWER = 22
 
 
+def _powers_of_ten() -> np.ndarray:
+    """By repeated squaring, whose rounding decides which way R's `signif` takes a half."""
+    powers, square = [1.0], 10.0
+    while len(powers) <= 308:
+        powers += [power * square for power in powers]
+        square *= square
+    return np.array(powers)
+
+
+_POWERS_OF_TEN = _powers_of_ten()
+
+
 def _exponent_and_digits(size: float, digits: int) -> tuple[int, int]:
     """The power of ten of `size` rounded to `digits`, and how many of those digits it needs."""
     mantissa, _, exponent = f"{size:.{digits - 1}e}".partition("e")
@@ -72,6 +84,10 @@ def as_character(x: float) -> str:
     return format(x, _common_format([x], 15, 0)[0]) if math.isfinite(x) else _not_finite(x, "NaN")
 
 
+def _ten_to(exponents: np.ndarray) -> np.ndarray:
+    return _POWERS_OF_TEN.take(exponents.astype(int), mode="clip")
+
+
 def signif(values: ArrayLike, digits: int = 6) -> np.ndarray:
     """R's `signif`, which scales by a power of ten and rounds a half to even."""
     x = np.asarray(values, dtype=float)
@@ -80,7 +96,7 @@ def signif(values: ArrayLike, digits: int = 6) -> np.ndarray:
     with np.errstate(all="ignore"):
         shift = max(digits, 1) - 1 - np.floor(np.log10(np.abs(x)))
         # In two steps, since one power of ten would overflow for the tiniest values.
-        power, extra = 10.0 ** np.minimum(np.abs(shift), 308), 10.0 ** np.maximum(shift - 308, 0)
+        power, extra = _ten_to(np.minimum(np.abs(shift), 308)), _ten_to(np.maximum(shift - 308, 0))
         rounded = np.where(
             shift > 0, np.rint(x * power * extra) / power / extra, np.rint(x / power) * power
         )

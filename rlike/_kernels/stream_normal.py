@@ -59,11 +59,14 @@ def _central_quantile(p: float) -> float:
 
 
 @inner
-def _tail_quantile(p: float) -> float:
-    q = p - 0.5
-    sign = math.copysign(1.0, q)
-    other = 1.0 - p
-    r = math.sqrt(-math.log(p if p < other else other))
+def _depth(p: float) -> float:
+    """Minus the logarithm of the smaller tail, with the sign of the quantile."""
+    return math.copysign(math.log(p if p < 1.0 - p else 1.0 - p), p - 0.5)
+
+
+@inner
+def _tail_quantile(depth: float) -> float:
+    sign, r = math.copysign(1.0, depth), math.sqrt(abs(depth))
     if r <= 5.0:
         return _scaled_ratio(sign, _NEAR_TAIL, r - 1.6)
     return _scaled_ratio(sign, _FAR_TAIL, r - 5.0)
@@ -72,7 +75,7 @@ def _tail_quantile(p: float) -> float:
 @inner
 def next_normal(state: np.ndarray) -> float:
     p = _joined(next_uniform(state), next_uniform(state))
-    return _tail_quantile(p) if abs(p - 0.5) > _CENTRAL else _central_quantile(p)
+    return _tail_quantile(_depth(p)) if abs(p - 0.5) > _CENTRAL else _central_quantile(p)
 
 
 @kernel
@@ -89,13 +92,17 @@ def fill_normal(
         for i in range(batch.size):
             batch[i] = _joined(work[2 * i], work[2 * i + 1])
 
-        # Set the tails aside without a branch: nothing is mispredicted, and the rest vectorises.
-        tails = 0
+        # Set the tails aside without a branch. Nothing is then mispredicted, and every loop of
+        # arithmetic but the logarithm's vectorises.
+        places, tails, count = work, work[batch.size :], 0
         for i in range(batch.size):
-            work[np.uint64(2 * tails)] = i
-            work[np.uint64(2 * tails + 1)] = batch[i]
-            tails += abs(batch[i] - 0.5) > _CENTRAL
+            places[np.uint64(count)] = i
+            count += abs(batch[i] - 0.5) > _CENTRAL
+        for k in range(count):
+            tails[k] = _depth(batch[np.uint64(places[k])])
+        for k in range(count):
+            tails[k] = _tail_quantile(tails[k])
         for i in range(batch.size):
             batch[i] = mean + sd * _central_quantile(batch[i])
-        for k in range(tails):
-            batch[np.int64(work[2 * k])] = mean + sd * _tail_quantile(work[2 * k + 1])
+        for k in range(count):
+            batch[np.uint64(places[k])] = mean + sd * tails[k]

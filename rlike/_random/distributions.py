@@ -10,6 +10,7 @@ from math import inf
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rlike._data.recycling import recycle
 from rlike._kernels.stream import fill_uniform
 from rlike._kernels.stream_binomial import MANY_TRIALS, fill_binomial
 from rlike._kernels.stream_exponential import fill_exponential
@@ -42,7 +43,7 @@ def _parameter(
     if count and not values.size:
         raise ValueError(f"{name} is empty")
     if values.size not in (1, count):
-        values = np.resize(values, count)
+        values = recycle(values, count)
     missing = np.isnan(values)
     if holds:
         with np.errstate(invalid="ignore"):

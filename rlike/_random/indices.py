@@ -20,11 +20,13 @@ def _fill(state: np.ndarray, n: int, shrink: int, out: np.ndarray) -> None:
     """Draws out[i] below n - shrink * i."""
     if not state[ROUNDING]:
         fill_indices(state, n, shrink, out)
-    elif n <= _LARGEST_INTEGER:
-        out[:] = uniforms(state, out.size) * (np.arange(n, n - out.size, -1) if shrink else n)
+        return
+    if n <= _LARGEST_INTEGER:
+        shares = uniforms(state, out.size)
     else:  # One uniform has too few bits to reach every position.
         pairs = uniforms(state, 2 * out.size)
-        out[:] = (np.floor(pairs[::2] * 2**25) + pairs[1::2]) / 2**25 * n
+        shares = (np.floor(pairs[::2] * 2**25) + pairs[1::2]) / 2**25
+    out[:] = shares * (np.arange(n, n - out.size, -1) if shrink else n)
 
 
 def draw_positions(state: np.ndarray, n: int, size: int, replace: bool) -> np.ndarray:
