@@ -43,6 +43,11 @@ class Coefficients(NamedTuple):
     def take(self, models: slice | np.ndarray) -> Coefficients:
         return Coefficients(self.active, self.slopes[..., models], self.intercepts[:, models])
 
+    def in_use(self) -> Coefficients:
+        """Without the columns that none of these models uses."""
+        used = self.slopes.any(axis=(1, 2))
+        return Coefficients(self.active[used], self.slopes[used], self.intercepts)
+
     def link(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
         """The linear predictors of all rows or some, as (models, predictors, rows)."""
         width, predictors, models = self.slopes.shape

@@ -136,7 +136,11 @@ def with_response(
     _require_rows(weights if strata is None else strata, "strata", count)
     check_weights(weights)
     y: Any
+    complete = ~np.isnan(link).any(axis=(0, 1))
     if family.stratified:
+        if y_names and (missing := np.isnan(newy).any(axis=1)).any():
+            # Rows that a formula leaves incomplete borrow a valid response until they are dropped.
+            newy, complete = np.where(missing[:, None], newy[missing.argmin()], newy), complete & ~missing
         y = as_survival(newy, y_names, strata)
     elif "class" in family.measures and (not is_frame(newy) and np.ndim(newy) == 1):
         y, labels = _indicators(newy, predictions.labels, max(link.shape[1], 2))
@@ -145,7 +149,6 @@ def with_response(
         y, labels = _columns(family, newy, predictions)
         predictions = predictions._replace(labels=labels)
     _require_rows(y, name, count)
-    complete = ~np.isnan(link).any(axis=(0, 1))
     if not family.stratified:
         complete &= ~np.isnan(y).any(axis=1)
     if not weights[complete].any():

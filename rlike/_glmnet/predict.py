@@ -118,7 +118,7 @@ def link_of(
         raise TypeError("newx is needed for predictions; only coefficients come without it")
     new = problem.columns.replay(newx, "newx", sparse=True)
     with np.errstate(invalid="ignore", over="ignore"):
-        link = coefficients.link(new.x)
+        link = coefficients.in_use().link(new.x)
     if new.offset is not None:
         link += new.offset
     if problem.offset is not None and (problem.offset_given or new.offset is None):

@@ -30,12 +30,16 @@ def on_columns(data: Data, columns: np.ndarray) -> Data:
 
 
 def _unpenalised(data: Data, options: Options, columns: np.ndarray, lambdas: np.ndarray) -> Path:
-    factors = options.penalty_factor[columns]
+    exclude = None
+    if not options.penalty_factor[columns].any():
+        # Factors are rescaled by their sum, so a penalised column comes along and is excluded.
+        exclude = np.array([len(columns)])
+        columns = np.append(columns, options.penalty_factor.argmax())
     narrowed = replace(
         options,
         lambda_=lambdas,
-        exclude=None,
-        penalty_factor=factors if factors.any() else np.ones(len(columns)),
+        exclude=exclude,
+        penalty_factor=options.penalty_factor[columns],
         lower_limits=options.lower_limits[columns],
         upper_limits=options.upper_limits[columns],
     )

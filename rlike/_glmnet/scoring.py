@@ -137,7 +137,8 @@ class Scorer:
         family, weight = self.problem.family, float(self.problem.weights[rows].sum())
         held_out, ranks = self._observed.take(rows), self.measure in measures.RANKING
         compared = len(rows) if ranks or not self.grouped else self._x.shape[0]
-        size = max(4 * _BLOCK_VALUES // compared, self._x.size // self._x.shape[0] // 4, 1)
+        # A block, and the copies that sorting it takes, stay below the size of a large x.
+        size = max(max(2 * _BLOCK_VALUES, self._x.size // 10) // compared, 1)
         totals = []
         for start in range(0, coefficients.count, size):
             stop_if_abandoned()

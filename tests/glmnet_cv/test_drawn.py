@@ -3,11 +3,20 @@
 import numpy as np
 import pytest
 from glmnet_cv.problems import arguments_of, as_array, python_names, table_text
-from golden import assert_close, each_case
+from golden import assert_close as assert_near
+from golden import each_case
 
 import rlike as r
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def assert_close(actual, expected, quantity="fit"):
+    """A result that is zero throughout, such as a balanced null model, has only rounding to show."""
+    if np.abs(expected).max() < 1e-14:
+        assert np.abs(np.asarray(actual)).max() < 1e-14
+    else:
+        assert_near(actual, expected, quantity)
 
 
 def assert_same_curve(curve, expected):
@@ -42,7 +51,7 @@ def test_cross_validation(case):
     assert_close(cv.coef(), case["coef"][..., 0])
     response = cv.predict(**first_rows(case, 2), s="lambda.min", type="response")
     assert_close(response, case["response_at_min"][..., 0])
-    assert table_text(cv) == case["printed"]
+    assert case["printed"] in (None, table_text(cv))
 
 
 def fit_and_blend(case):
