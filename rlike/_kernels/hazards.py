@@ -16,18 +16,19 @@ DIAGONAL, EFRON_AS_IN_R, UPPER_BOUND = range(3)
 
 
 class Hazards(NamedTuple):
-    """Work space by time, in the units of `RiskSums`. It starts as zeros."""
+    """Work space, which starts as zeros."""
 
+    # R measures the level of the predictor from each stratum's mean over the training rows.
+    stratum: np.ndarray  # By row.
+    share_of_stratum: np.ndarray  # By row.
+    means: np.ndarray  # By stratum.
+    # By time, in the units of `RiskSums`.
     cumulative: np.ndarray  # The sum of weight / total over the terms so far.
     squared: np.ndarray  # The same with total^2.
     # Over the time's own terms, for the rows that fail then.
     tied: np.ndarray
     tied_squared: np.ndarray
     tied_unscaled: np.ndarray  # R's term that depends on the level of the predictor.
-    # R measures that level from each stratum's mean over the training rows.
-    stratum: np.ndarray  # By row.
-    share_of_stratum: np.ndarray  # By row.
-    means: np.ndarray  # By stratum.
 
 
 @bare_inner
@@ -56,11 +57,13 @@ def differentiate(
         score[i] = sets.event_weights[i] - expected
         curvature[i] = expected - risk * risk * hazards.squared[t]
     for i in sets.late_rows:
-        t = sets.before[i]
-        risk = sums.risk[i] * rescaling(sums, t, sets.last[i])
-        missed = risk * hazards.cumulative[t]
-        score[i] += missed
-        curvature[i] -= missed - risk * risk * hazards.squared[t]
+        before, t, risk = sets.before[i], sets.last[i], sums.risk[i]
+        carry = rescaling(sums, before, t)
+        expected = risk * (hazards.cumulative[t] - carry * hazards.cumulative[before])
+        squared = hazards.squared[t] - carry * carry * hazards.squared[before]
+        score[i] = sets.event_weights[i] - expected
+        # This difference can lose all its digits, but a variance is never negative.
+        curvature[i] = max(expected - risk * risk * squared, 0.0)
     if rule != DIAGONAL:
         _correct_events(sets, sums, hazards, eta, rule, score, curvature)
 

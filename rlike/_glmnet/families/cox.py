@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,18 @@ from rlike._glmnet.walk import NothingToFit, Plan
 from rlike._kernels.columns import dot
 from rlike._kernels.descent import admit_violators, may_continue
 from rlike._kernels.hazards import DIAGONAL, EFRON_AS_IN_R, UPPER_BOUND, Hazards, differentiate
-from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.jit import bare_inline, bare_inner, bare_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
 from rlike._kernels.risk_sets import RiskSets, RiskSums, deviance_at, sum_risks
-from rlike._kernels.walk import FINISHED, Walk, next_lambda, record, recent_gain
+from rlike._kernels.walk import (
+    FINISHED,
+    TOO_MANY_PASSES,
+    Walk,
+    last_gain,
+    next_lambda,
+    recent_gain,
+    record,
+)
 from rlike._prepare import Prepared
 
 # R does not centre the columns. That shortens its steps, so it stops early: about a tenth short
@@ -71,6 +79,21 @@ def _gradient_vanishes(walk: Walk, model: RowModel, score: np.ndarray) -> bool:
     return True
 
 
+@bare_inner
+def _is_plausible(walk: Walk, model: RowModel, dev_ratio: float) -> bool:
+    """Steps also come to rest far from the optimum: after a wild one, or on negative curvature."""
+    for j in walk.active[: walk.state.active_count]:
+        if walk.beta[0, j] and model.terms[0, j].curvature + walk.state.l2 * walk.penalty[j] <= 0:
+            return False
+    return last_gain(walk, dev_ratio) > -0.01  # At the optimum, a lesser penalty never fits worse.
+
+
+@bare_inline
+def _give_up(state: Any) -> None:
+    """The iteration has diverged, so no number of passes would do."""
+    state.outcome, state.passes = TOO_MANY_PASSES, state.maxit + 1
+
+
 @bare_kernel
 def _follow(walk: Walk, model: RowModel, fit: _Likelihood, null: float, thresh: float) -> None:
     state = walk.state
@@ -82,13 +105,16 @@ def _follow(walk: Walk, model: RowModel, fit: _Likelihood, null: float, thresh: 
         while may_continue(state):
             newton_step(walk, model, fit.link)
             change = _expand(model, fit)
-            if not change < np.inf:  # Diverged: no number of passes would do.
-                state.passes = state.maxit + 1
+            if not change < np.inf:
+                _give_up(state)
             settled = change <= thresh and (not flat or _gradient_vanishes(walk, model, fit.score))
             if state.outcome > FINISHED or (settled and not admit_violators(walk, model)):
                 break
         left = deviance_at(fit.sets, fit.link, fit.sums) if state.active_count else null
-        record(walk, 1 - left / null, recent_gain(walk, 1 - left / null))
+        dev_ratio = 1 - left / null
+        if state.outcome <= FINISHED and not _is_plausible(walk, model, dev_ratio):
+            _give_up(state)
+        record(walk, dev_ratio, recent_gain(walk, dev_ratio))
 
 
 def _solve(training: Training) -> Path:
@@ -120,7 +146,7 @@ def _walk(training: Training, rule: int) -> Path:
         raise NothingToFit("y has no events: every row that has weight is censored", plan)
     if null <= 1e-13 * abs(sets.saturated) + 1e-15:
         raise NothingToFit("y has no event that another row of its stratum outlasts", plan)
-    model, scaling = _model(training, shares)
+    model, scaling = _model(training, shares, always_centre=rule == UPPER_BOUND)
     fit = _Likelihood(
         sets,
         empty_sums(sets),
@@ -134,11 +160,13 @@ def _walk(training: Training, rule: int) -> Path:
     return replace(path, intercepts=np.zeros_like(path.intercepts))
 
 
-def _model(training: Training, shares: np.ndarray) -> tuple[RowModel, Scaling]:
+def _model(
+    training: Training, shares: np.ndarray, *, always_centre: bool
+) -> tuple[RowModel, Scaling]:
     centred = replace(training, options=replace(training.options, intercept=True))
     model, scaling = centred.model(shares)
     far = np.abs(scaling.means) > _FARTHEST_UNCENTRED_MEAN * np.sqrt(scaling.variances)
-    if not far[scaling.usable].any():
+    if not (always_centre or far[scaling.usable].any()):
         model.x.origin[:] = model.x.centre[:] = 0.0
     return model, scaling
 
@@ -148,7 +176,7 @@ def _empty_hazards(training: Training, times: int) -> Hazards:
     used = np.ones(len(stratum)) if training.rows is None else training.rows
     sizes = np.bincount(stratum, used)
     shares = used / np.maximum(sizes, 1)[stratum]
-    return Hazards(*np.zeros((5, times)), stratum, shares, np.zeros(len(sizes)))  # type: ignore[call-arg]
+    return Hazards(stratum, shares, np.zeros(len(sizes)), *np.zeros((5, times)))
 
 
 FAMILY = Family("cox", _parse, _solve, ("deviance", "C"), np.exp, stratified=True)

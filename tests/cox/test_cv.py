@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from cox.problems import arguments
+from golden import assert_close, each_case
+
+import rlike as r
+
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*(grouped|lambda_min)")
+
+
+@each_case("cox/drawn_cv")
+def test_cross_validation_equals_r(case):
+    given = arguments(case)
+    r.set_seed(case["seed"])
+    cv = r.cv_glmnet(**given, keep=True)
+    assert np.isfinite(cv.cvm).all()
+    if not case["converged"]:
+        return
+    at = case["at"] - 1
+    assert len(cv.lambda_) == case["count"]
+    assert_close(cv.cvm.take(at), case["cvm"])
+    assert_close(cv.cvsd.take(at), case["cvsd"])
+    assert_close([cv.lambda_min, cv.lambda_1se], [case["lambda_min"], case["lambda_1se"]])
+    assert_close(cv.fit_preval.iloc[:3, at], case["preval"])
+    assessed = r.assess_glmnet(
+        cv,
+        given["x"],
+        given["y"],
+        weights=given["weights"],
+        newoffset=given.get("offset"),
+        s="lambda.min",
+    )
+    assert_close(assessed["deviance"], case["deviance"])
+    assert_close(assessed["C"], case["concordance"])

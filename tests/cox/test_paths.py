@@ -1,0 +1,112 @@
+import warnings
+
+import numpy as np
+import pytest
+from cox.problems import arguments, deviance_and_score, draw
+from golden import assert_close, each_case
+from scipy.sparse import csc_array
+
+import rlike as r
+
+TIES = ["breslow", "efron"]
+
+
+@each_case("cox/drawn_paths")
+def test_path_equals_r(case):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".*pmax" if case["converged"] else ".*(pmax|maxit)")
+        fit = r.glmnet(**arguments(case))
+    assert_close(fit.nulldev, case["nulldev"])
+    assert ((fit.dev_ratio > -1e-6) & (fit.dev_ratio < 1)).all()
+    if case["converged"]:
+        at = case["at"] - 1
+        assert fit.npasses == case["npasses"]
+        assert list(fit.df) == list(case["df"])
+        assert_close(fit.lambda_.take(at), case["lambda"])
+        assert_close(fit.dev_ratio.take(at), case["dev_ratio"])
+        assert_close(fit.beta.iloc[:, at], case["beta"])
+
+
+def assert_optimal(fit, x, y, weights, ties, alpha=1.0, offset=0.0):
+    shares = weights / weights.sum()
+    scales = np.sqrt(shares @ (x - shares @ x) ** 2)
+    null = deviance_and_score(offset + np.zeros(len(x)), y, weights, ties)[0]
+    for lambda_, beta, ratio in zip(fit.lambda_, fit.beta.to_numpy().T, fit.dev_ratio, strict=True):
+        deviance, score = deviance_and_score(offset + x @ beta, y, weights, ties)
+        pull = score @ x / weights.sum() / scales - lambda_ * (1 - alpha) * beta * scales
+        excess = np.where(
+            beta, abs(pull - lambda_ * alpha * np.sign(beta)), abs(pull) - lambda_ * alpha
+        )
+        assert excess.max() < 1e-5
+        assert_close(1 - ratio, deviance / null)
+
+
+@pytest.mark.parametrize("ties", TIES)
+@pytest.mark.parametrize("seed", range(8))
+def test_optimality_conditions_hold(seed, ties):
+    x, y, weights = draw(seed)
+    alpha, offset = [1, 0.4][seed % 2], np.sin(np.arange(len(x))) * (seed % 3)
+    given = {"weights": weights, "offset": offset, "alpha": alpha, "cox_ties": ties}
+    fit = r.glmnet(csc_array(x) if seed > 4 else x, y, "cox", nlambda=6, thresh=1e-13, **given)
+    assert_optimal(fit, x, y, weights, ties, alpha, offset)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", [0, 1, 4, 5, 12])
+def test_heavy_ties_converge_where_rs_efron_steps_diverge(seed):
+    x, y, weights = draw(seed)
+    y = y.assign(start=0, stop=1 + (y["stop"] > y["stop"].median()), status=1)
+    weights[::9] = 30  # Heavy rows among the last to fail get a negative curvature in R.
+    fit = r.glmnet(x, y, "cox", weights=weights, cox_ties="efron", nlambda=6, thresh=1e-13)
+    assert len(fit.lambda_) == 6
+    assert_optimal(fit, x, y, weights, "efron")
+
+
+def test_an_outlier_that_fails_first_is_fitted():
+    x, y, _ = draw(3, n=150, p=2)
+    y = y.assign(start=0, stop=y["stop"] + 1)
+    x[0, 0], y.loc[0, ["stop", "status"]] = 2000, 1
+    fit = r.glmnet(x, y, "cox", lambda_=[1e-4], thresh=1e-15)
+    assert fit.beta.iloc[0, 0] * 2000 > 500
+    assert_optimal(fit, x, y, np.ones(150), "breslow")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whole_weights_repeat_rows_under_breslows_rule(seed):
+    x, y, weights = draw(seed)
+    rows = np.repeat(np.arange(len(x)), weights.astype(int))
+    given = {"family": "cox", "lambda_": [0.1, 0.01], "thresh": 1e-16}
+    weighted, repeated = (
+        r.glmnet(x, y, weights=weights, **given),
+        r.glmnet(x[rows], y.iloc[rows], **given),
+    )
+    assert_close(weighted.beta, repeated.beta, "cox_converged")
+    assert_close(weighted.nulldev, repeated.nulldev)
+
+
+@pytest.mark.parametrize("ties", TIES)
+def test_the_order_of_rows_and_the_unit_of_time_do_not_matter(ties):
+    x, y, weights = draw(5)
+    other = y.assign(start=y["start"] * 1e-12, stop=y["stop"] * 1e-12)[::-1]
+    fit = r.glmnet(x, y, "cox", weights=weights, cox_ties=ties)
+    assert_close(
+        r.glmnet(x[::-1], other, "cox", weights=weights[::-1], cox_ties=ties).beta, fit.beta
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_unpenalised_fit_may_rest_on_a_limit():
+    x, y, _ = draw(0)
+    fit = r.glmnet(x, y, "cox", lambda_=0, lower_limits=-0.05, upper_limits=0.05)
+    assert_close(fit.beta.iloc[0], [0.05])
+    assert fit.npasses < 1000
+
+
+def test_too_few_passes_shorten_the_path():
+    x, y, _ = draw(0)
+    with pytest.warns(UserWarning, match="maxit=40"):
+        short = r.glmnet(x, y, "cox", maxit=40)
+    assert_close(short.beta, r.glmnet(x, y, "cox").beta.iloc[:, : len(short.lambda_)])
+    with pytest.raises(ValueError, match=r"first lambda.*maxit"):
+        r.glmnet(x, y, "cox", maxit=1, lambda_=0.01)
