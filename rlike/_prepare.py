@@ -23,7 +23,7 @@ from rlike._frames import (
 )
 
 if TYPE_CHECKING:
-    from rlike._formula.design import Blueprint
+    from rlike._formula.design import Blueprint, Design
 
 Vector = np.ndarray | pd.Categorical
 
@@ -116,6 +116,12 @@ class Prepared:
         if isinstance(self.y, pd.Categorical):
             raise ValueError(f"the response {self.y_name} must be numeric, but is text or a factor")
         return as_floats(as_vector(self.y, self.y_name), self.y_name)
+
+    def target(self) -> np.ndarray:
+        """What least squares has to explain: the response less any offset."""
+        if self.offset is None:
+            return self.numeric_y()
+        return self.numeric_y() - as_floats(as_vector(self.offset, "offset"), "offset")
 
     def factor_y(self) -> pd.Categorical:
         """The response as classes, in R's level order."""
@@ -239,7 +245,15 @@ def _from_formula(
 ) -> Prepared:
     from rlike._formula.design import build_design
 
-    vectors = {name: per_row(values, name, data) for name, values in vectors.items()}
+    vectors, usable = vectors_of(data, vectors)
+    return from_design(build_design(formula, data, env=env, usable=usable), vectors, len(data))
+
+
+def vectors_of(
+    data: pd.DataFrame, given: Mapping[str, Any]
+) -> tuple[dict[str, Any], np.ndarray | None]:
+    """The per-row arguments as arrays, and which rows have their weight and offset."""
+    vectors = {name: per_row(values, name, data) for name, values in given.items()}
     usable = None
     for name in ("weights", "offset"):
         if name in vectors:
@@ -247,18 +261,22 @@ def _from_formula(
             missing = np.isnan(vectors[name])
             present = ~(missing.any(axis=1) if missing.ndim == 2 else missing)
             usable = present if usable is None else usable & present
-    design = build_design(formula, data, env=env, usable=usable)
+    return vectors, usable
+
+
+def from_design(design: Design, vectors: dict[str, Any], data_rows: int) -> Prepared:
+    """Takes over `vectors`, and drops the rows from them that the design has dropped."""
+    blueprint = design.blueprint
     if design.response is None:
-        raise ValueError(f"the formula {formula!r} needs a response on the left of ~")
+        raise ValueError(f"the formula {blueprint.formula!r} needs a response on the left of ~")
     for name, vector in vectors.items():
         # Labels for just the kept rows are welcome: an earlier fit's foldid is like that.
         if len(vector) != len(design.rows):
-            _require_length(vector, name, len(data), "data")
+            _require_length(vector, name, data_rows, "data")
             vectors[name] = vector[design.rows]
     offset = vectors.pop("offset", None)
     if design.offset is not None:
         offset = design.offset if offset is None else (offset.T + design.offset).T
-    blueprint = design.blueprint
     return Prepared(
         x=design.x,
         y=design.response,
@@ -281,8 +299,19 @@ def check_weights(weights: np.ndarray) -> None:
 def _check(prepared: Prepared, x_name: str) -> None:
     if prepared.x.shape[0] == 0:
         raise ValueError(f"{x_name} has no complete rows")
+    require_columns(prepared, x_name)
+    check_values(prepared, x_name)
+    if prepared.weights is not None and not prepared.weights.any():
+        raise ValueError("weights are all zero")
+
+
+def require_columns(prepared: Prepared, x_name: str = "the model matrix") -> None:
     if prepared.x.shape[1] == 0:
         raise ValueError(f"{x_name} has no columns to predict from")
+
+
+def check_values(prepared: Prepared, x_name: str) -> None:
+    """The checks that hold for any part of the rows."""
     require_finite(prepared.x, x_name, prepared.columns.names)
     for name, labels in {prepared.y_name: prepared.y, **prepared.groups}.items():
         if isinstance(labels, np.ndarray) and labels.dtype.kind == "f":
@@ -293,5 +322,3 @@ def _check(prepared: Prepared, x_name: str) -> None:
         require_finite(prepared.offset, "offset")
     if prepared.weights is not None:
         check_weights(prepared.weights)
-        if not prepared.weights.any():
-            raise ValueError("weights are all zero")

@@ -86,7 +86,10 @@ def test_a_class_lost_to_a_fold_is_named_with_the_fold():
     x, _ = generated()
     y = np.array(["common"] * 90)
     y[[1, 4, 5]] = "rare"
-    with pytest.warns(UserWarning, match="rare"), pytest.raises(ValueError, match=r"fold 2.*'rare'"):
+    with (
+        pytest.warns(UserWarning, match="rare"),
+        pytest.raises(ValueError, match=r"fold 2.*'rare'"),
+    ):
         r.cv_glmnet(x, y, family="binomial", foldid=FOLDS)
 
 

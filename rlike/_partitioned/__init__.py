@@ -1,0 +1,1 @@
+"""Dask frames: rows reduce on the workers, and results per row stay lazy."""

@@ -1,0 +1,316 @@
+"""rlike's models as scikit-learn estimators. They need the extra ``rlike[sklearn]``.
+
+An integer `random_state` gives the draws that ``set_seed(random_state)`` would, from a stream of
+the estimator's own. The shared stream is never touched.
+"""
+
+from contextlib import AbstractContextManager
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import rlike
+from rlike._checks import choice, whole_number
+from rlike._knn.classify import make_classifier, voting_rule
+from rlike._knn.inputs import check_ks
+from rlike._knn.search import Queries
+from rlike._random.stream import private_stream
+
+__all__ = [
+    "BestSubsetRegressor",
+    "CvGlmnetClassifier",
+    "CvGlmnetRegressor",
+    "KnnClassifier",
+    "KnnRegressor",
+]
+
+
+def _own_stream(random_state: Any) -> AbstractContextManager[None]:
+    if random_state is not None and not isinstance(random_state, Integral):
+        random_state = check_random_state(random_state).randint(2**31 - 1)
+    return private_stream(random_state)
+
+
+def _new_rows(estimator: Any, X: Any, **options: Any) -> Any:
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, reset=False, dtype=np.float64, **options)
+
+
+def _encode_classes(estimator: Any, y: np.ndarray) -> pd.Categorical:
+    check_classification_targets(y)
+    estimator.classes_, codes = np.unique(y, return_inverse=True)
+    return pd.Categorical(codes)
+
+
+class KnnClassifier(ClassifierMixin, BaseEstimator):
+    """`rlike.knn` as an estimator.
+
+    Parameters
+    ----------
+    k, use_all, ties, n_jobs
+        As for `rlike.knn`.
+    random_state : int, RandomState or None
+        Seeds the draws that break ties, afresh at each call of `predict`.
+
+    Examples
+    --------
+    >>> KnnClassifier(k=3).fit([[1], [2], [3], [8]], ["a", "a", "b", "b"]).predict([[0]]).tolist()
+    ['a']
+    """
+
+    def __init__(
+        self,
+        k: int = 1,
+        *,
+        use_all: bool = True,
+        ties: str = "random",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k, self.use_all, self.ties = k, use_all, ties
+        self.random_state, self.n_jobs = random_state, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, copy=True)
+        ks = check_ks(whole_number("k", self.k), len(X))
+        rule = voting_rule(self.use_all, self.ties)
+        self._model = make_classifier(X, _encode_classes(self, y), ks, rule)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        queries = Queries(_new_rows(self, X))
+        with _own_stream(self.random_state):
+            return self.classes_[self._model.classify(queries, self.n_jobs, False).codes[0]]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the votes."""
+        queries = Queries(_new_rows(self, X))
+        return self._model.level_shares(queries, self.n_jobs)
+
+
+class KnnRegressor(RegressorMixin, BaseEstimator):
+    """`rlike.knn_reg` as an estimator.
+
+    Parameters
+    ----------
+    k, n_jobs
+        As for `rlike.knn_reg`.
+    random_state : int, RandomState or None
+        Has no effect, since nothing is drawn; it lets all the estimators be set up alike.
+
+    Examples
+    --------
+    >>> KnnRegressor(k=2).fit([[1], [2], [8]], [10, 20, 80]).predict([[0]])
+    array([15.])
+    """
+
+    def __init__(self, k: int = 3, *, random_state: Any = None, n_jobs: int | None = None) -> None:
+        self.k, self.random_state, self.n_jobs = k, random_state, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._k = whole_number("k", self.k, 1)
+        self._x, y = validate_data(self, X, y, dtype=np.float64, copy=True, y_numeric=True)
+        self._y = np.array(y, dtype=np.float64)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        X = _new_rows(self, X)
+        return np.array(rlike.knn_reg(self._x, X, self._y, self._k, n_jobs=self.n_jobs))
+
+
+class BestSubsetRegressor(RegressorMixin, BaseEstimator):
+    """The linear model that `rlike.regsubsets` finds best.
+
+    Parameters
+    ----------
+    size : int or {"bic", "cp", "adjr2", "cv"}
+        The number of columns to use, or how to choose it.
+    nvmax, method, really_big, nfolds, n_jobs
+        As for `rlike.cv_regsubsets`. A number for `size` takes the place of `nvmax`.
+    random_state : int, RandomState or None
+        Seeds the folds for ``size="cv"``.
+
+    Attributes
+    ----------
+    coef_, intercept_
+        The chosen model, with 0 for the other columns.
+    support_ : array of bool
+        Which columns it uses.
+    search_ : Regsubsets
+        The whole search.
+
+    Examples
+    --------
+    >>> X = [[1, 0], [2, 1], [3, 1], [4, 0]]
+    >>> BestSubsetRegressor(size=1).fit(X, [1.1, 1.9, 3.2, 3.9]).support_
+    array([ True, False])
+    """
+
+    def __init__(
+        self,
+        size: int | str = "bic",
+        *,
+        nvmax: int | None = 8,
+        method: str = "exhaustive",
+        really_big: bool = False,
+        nfolds: int = 10,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.size, self.nvmax, self.method, self.really_big = size, nvmax, method, really_big
+        self.nfolds, self.random_state, self.n_jobs = nfolds, random_state, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        frame = pd.DataFrame(X).add_prefix("x")
+        self.search_, best = self._search(frame, y)
+        coefficients = self.search_.coef(best)
+        self.support_ = frame.columns.isin(coefficients.index)
+        self.intercept_ = float(coefficients.iloc[0])
+        self.coef_ = np.array(coefficients.reindex(frame.columns, fill_value=0.0))
+        return self
+
+    def _search(self, x: pd.DataFrame, y: np.ndarray) -> tuple[Any, int]:
+        """The search, and the size to use."""
+        options: dict[str, Any] = {
+            name: getattr(self, name) for name in ("nvmax", "method", "really_big", "n_jobs")
+        }
+        if not isinstance(self.size, str):
+            options["nvmax"] = whole_number("size", self.size, 1, x.shape[1])
+            return rlike.regsubsets(x, y, **options), options["nvmax"]
+        rule = choice("size", self.size, ("bic", "cp", "adjr2", "cv"))
+        if rule == "cv":
+            with _own_stream(self.random_state):
+                chosen = rlike.cv_regsubsets(x, y, self.nfolds, **options)
+            return chosen.regsubsets_fit, chosen.size_min
+        search = rlike.regsubsets(x, y, **options)
+        criterion = getattr(search.summary(), rule)
+        if criterion.isna().all():
+            raise ValueError(f"{rule} is undefined for {len(x)} rows and {x.shape[1]} columns")
+        return search, criterion.idxmax() if rule == "adjr2" else criterion.idxmin()
+
+    def predict(self, X: Any) -> np.ndarray:
+        return _new_rows(self, X) @ self.coef_ + self.intercept_
+
+
+class _CvGlmnet(BaseEstimator):
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        *,
+        s: str | float = "lambda.1se",
+        nfolds: int = 10,
+        type_measure: str = "default",
+        nlambda: int = 100,
+        lambda_min_ratio: float | None = None,
+        standardize: bool = True,
+        intercept: bool = True,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha, self.s, self.nfolds, self.type_measure = alpha, s, nfolds, type_measure
+        self.nlambda, self.lambda_min_ratio = nlambda, lambda_min_ratio
+        self.standardize, self.intercept = standardize, intercept
+        self.random_state, self.n_jobs = random_state, n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _training_rows(self, X: Any, y: Any, **options: Any) -> tuple[Any, np.ndarray]:
+        return validate_data(
+            self, X, y, accept_sparse="csc", dtype=np.float64, ensure_min_samples=3, **options
+        )
+
+    def _cross_validate(self, X: Any, y: Any, family: str) -> np.ndarray:
+        """The chosen coefficients, the intercept first."""
+        options = self.get_params()
+        s, random_state = options.pop("s"), options.pop("random_state")
+        with _own_stream(random_state):
+            self.cv_ = rlike.cv_glmnet(X, y, family=family, **options)
+        return np.array(self.cv_.coef(s=s))
+
+    def _link(self, X: Any) -> np.ndarray:
+        return _new_rows(self, X, accept_sparse="csr") @ self.coef_.T + self.intercept_
+
+
+class CvGlmnetRegressor(RegressorMixin, _CvGlmnet):
+    """Gaussian `rlike.cv_glmnet` as an estimator.
+
+    Parameters
+    ----------
+    alpha : float
+        As in R, the lasso's share of the penalty, and not the penalty's size.
+    s : {"lambda.1se", "lambda.min"} or float
+        The penalty to predict with.
+    nfolds, type_measure, nlambda, lambda_min_ratio, standardize, intercept, n_jobs
+        As for `rlike.cv_glmnet`.
+    random_state : int, RandomState or None
+        Seeds the folds.
+
+    Attributes
+    ----------
+    coef_, intercept_
+        The model at `s`.
+    cv_ : CvGlmnetFit
+        The whole cross-validation.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(1).normal(size=(100, 4))
+    >>> y = 3 * X[:, 1] + np.random.default_rng(2).normal(size=100)
+    >>> CvGlmnetRegressor(random_state=1).fit(X, y).coef_ != 0
+    array([False,  True, False, False])
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        coefficients = self._cross_validate(*self._training_rows(X, y, y_numeric=True), "gaussian")
+        self.intercept_, self.coef_ = coefficients[0], coefficients[1:]
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._link(X)
+
+
+class CvGlmnetClassifier(ClassifierMixin, _CvGlmnet):
+    """Binomial or multinomial `rlike.cv_glmnet` as an estimator.
+
+    The parameters and attributes are those of `CvGlmnetRegressor`. With more than two classes,
+    `coef_` has a row for each.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(1).normal(size=(100, 4))
+    >>> y = X[:, 0] + np.random.default_rng(2).normal(size=100) > 0
+    >>> CvGlmnetClassifier(random_state=1).fit(X, y).predict([[3, 0, 0, 0]])
+    array([ True])
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._training_rows(X, y)
+        classes = _encode_classes(self, y)
+        family = "multinomial" if len(self.classes_) > 2 else "binomial"
+        coefficients = np.atleast_2d(self._cross_validate(X, classes, family).T)
+        self.intercept_, self.coef_ = coefficients[:, 0], coefficients[:, 1:]
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The linear predictor: of the second class if there are two, otherwise of each."""
+        link = self._link(X)
+        return link[:, 0] if len(self.classes_) == 2 else link
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        link = self._link(X)
+        return softmax(np.column_stack([0 * link, link]) if link.shape[1] == 1 else link, axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
