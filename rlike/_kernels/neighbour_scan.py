@@ -79,12 +79,12 @@ def scan(
     spans: np.ndarray,
 ) -> int:
     """Finds bands while there is surely room for another, and returns how many it found."""
-    end = 0
+    end = np.int64(0)
     for query in range(len(queries)):
         if end + size + DOUBLES > len(keys):
             return query
         start, bound, full = end, NO_BOUND, end + 3 * depth
-        row = 0
+        row = np.int64(0)
         while row < size:
             if row_step == 1 and row + DOUBLES <= size:
                 lanes = distances(values, row, column_step, queries, query)

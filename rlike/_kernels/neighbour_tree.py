@@ -42,7 +42,7 @@ def split_rows(
     """Halves each run of `width` rows of `order` on its widest column, down to `last_width`."""
     while width > last_width:
         half = width // 2
-        start = 0
+        start = np.int64(0)
         while start + half < len(order):
             end = start + width if start + width < len(order) else len(order)
             stride = (end - start) // _SAMPLE
@@ -88,7 +88,7 @@ def fill_leaves(
 
 
 @inner
-def _box_distances(boxes: np.ndarray, node: int, queries: np.ndarray, query: int) -> object:
+def box_distances(boxes: np.ndarray, node: int, queries: np.ndarray, query: int) -> object:
     """For each child, no more than the distance to any row in it.
 
     That holds after rounding too: these are the operations of `distances`, in the same order, on
@@ -124,19 +124,19 @@ def search_tree(
     For each level, `path` is the current node and `waiting` the distances to its unseen children.
     """
     top, leaf_size = len(firsts) - 1, queries.shape[1] * DOUBLES
-    start = end = visits = 0
+    start = end = visits = np.int64(0)
     for query in range(len(queries)):
         if not repeats_previous(queries, query):
             if end + len(order) + DOUBLES > len(keys):
                 return query, visits
             start, bound, full, pruned = end, NO_BOUND, end + depth, end
-            level, child = top + 1, 0
+            level, child = top + 1, np.int64(0)
             while True:
                 visits += 1
                 if level:
                     level -= 1
                     path[level] = child
-                    lanes = _box_distances(boxes, firsts[level] + child, queries, query)
+                    lanes = box_distances(boxes, firsts[level] + child, queries, query)
                     store(waiting, level * DOUBLES, lanes)
                 else:
                     lanes = distances(leaves, child * leaf_size, np.int64(DOUBLES), queries, query)

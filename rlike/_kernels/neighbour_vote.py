@@ -11,7 +11,7 @@ the place in `ballots` of a record:
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import inner, kernel
+from rlike._kernels.jit import bare_inner, kernel
 from rlike._kernels.stream import next_uniform
 
 FUZZ = 1e-4  # Squared distances this close, relatively, are tied in R.
@@ -23,7 +23,7 @@ DOUBT, TIED, SAMPLED, UNSURE = -1, -2, -3, -4
 _HEADER = 3
 
 
-@inner
+@bare_inner
 def _contest(votes: np.ndarray, bar: int, least: int, leaders: np.ndarray) -> tuple[int, int, int]:
     """Lists the levels that share the lead; `DOUBT` leads until a level beats the `bar`.
 
@@ -37,6 +37,24 @@ def _contest(votes: np.ndarray, bar: int, least: int, leaders: np.ndarray) -> tu
             leaders[count] = level
             count += 1
     return count, bar, idle
+
+
+@bare_inner
+def _is_foregone(
+    votes: np.ndarray, band: np.ndarray, sure: int, end: int, extra: np.ndarray
+) -> bool:
+    """Whether `_contest` goes the same way if any of the voters in `band[sure:end]` drop out."""
+    for level in range(len(votes)):
+        extra[level] = 0
+    for i in range(sure, end):
+        extra[band[i]] += 1
+    fewest = most = 0  # The votes of the leader so far.
+    for level in range(len(votes)):
+        if votes[level] - extra[level] > most:
+            fewest, most = votes[level] - extra[level], votes[level]
+        elif votes[level] and votes[level] >= fewest:
+            return False
+    return True
 
 
 @kernel
@@ -80,8 +98,10 @@ def count_votes(
             slot = slots[turn]
             k = ks[slot]
             kth = band_keys[k - 1]
-            if rule == FIRST_K or rule == CHAIN:
-                reach = k if rule == FIRST_K else size
+            if rule == FIRST_K:
+                reach = k
+            elif rule == CHAIN:
+                reach = size
             else:
                 reach = k if k > reach else reach
                 while reach < size and band_keys[reach] <= kth * (1 + FUZZ):
@@ -103,9 +123,14 @@ def count_votes(
             winner, ticket = np.int64(leaders[0]), idle
 
             # R's shortlist has room for 2k - 1, and always for exact ties. Which further near ties
-            # it keeps depends on their order, which cannot matter if they all agree.
-            crowded = reach >= 2 * k and band_keys[reach - 1] > kth
-            if crowded and not replayed and (rule != WHOLE_BAND or least or bar < voters):
+            # it keeps depends on their order, unless the result is the same for any choice.
+            unsure = reach >= 2 * k and band_keys[reach - 1] > kth and not replayed
+            if unsure and rule == WHOLE_BAND and not least:
+                if shares.size or all_shares.size or count > 1:
+                    unsure = bar < voters
+                else:
+                    unsure = not _is_foregone(votes, band, 2 * k - 1, reach, leaders)
+            if unsure:
                 winner = UNSURE
             elif reach > voters or count > 1:
                 sampled = reach > voters

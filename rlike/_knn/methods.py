@@ -1,4 +1,4 @@
-"""Three ways to find the same neighbours: a plain scan, a kd-tree and float32 products.
+"""Ways to find the same neighbours: a plain scan and float32 products. `tree` has a third.
 
 Each `cost` is a rough number of nanoseconds. They only steer the choice of a method and the size
 of tasks, and never affect a result.
@@ -13,10 +13,9 @@ import numpy as np
 from rlike._kernels.lanes import DOUBLES, FLOATS, aligned
 from rlike._kernels.neighbour_product import TILE, WIDEST, decide, propose, round_rows
 from rlike._kernels.neighbour_scan import scan
-from rlike._kernels.neighbour_tree import fill_leaves, search_tree, split_rows
 from rlike._parallel import parallel_map
 
-_PIECE = 8192  # Rows in one task of a build; a power of two.
+PIECE = 8192  # Rows in one task of a build; a power of two.
 
 
 class Points:
@@ -85,76 +84,6 @@ class Scan:
         )
 
 
-def spatial_order(points: Points, n_jobs: int | None) -> np.ndarray:
-    """The rows in the order of a kd-tree's leaves."""
-    order, keys = np.arange(points.size, dtype=np.uint32), np.empty(points.size)
-    width = 1 << (points.size - 1).bit_length()
-
-    def split(start: int) -> None:
-        run = slice(start, start + width)
-        split_rows(points.values, *points.steps, points.columns, order[run], keys[run], width, last)
-
-    while width > DOUBLES:
-        last = width // 2 if width > _PIECE else DOUBLES
-        parallel_map(split, range(0, points.size, width), n_jobs, uses_blas=False)
-        width = last
-    return order
-
-
-class Tree:
-    """A kd-tree. How well it prunes depends on the data, so a few trial queries give its cost."""
-
-    _TRIALS = 16
-
-    def __init__(self, points: Points, depth: int, queries: np.ndarray, n_jobs: int | None) -> None:
-        self._depth = depth
-        self.order = spatial_order(points, n_jobs)
-        self.room = points.size + DOUBLES
-        self._leaves = aligned((-(-points.size // DOUBLES), points.columns, DOUBLES))
-        corners = np.empty((len(self._leaves), 2, points.columns))
-
-        def fill(start: int) -> None:
-            part = slice(start // DOUBLES, (start + _PIECE) // DOUBLES)
-            rows = self.order[start : start + _PIECE]
-            fill_leaves(points.values, *points.steps, rows, self._leaves[part], corners[part])
-
-        parallel_map(fill, range(0, points.size, _PIECE), n_jobs, uses_blas=False)
-        self._boxes, self._firsts = self._stack_boxes(corners)
-
-        trials = np.array(queries[:: -(-len(queries) // self._TRIALS)], order="C")
-        bands = Bands.empty(self.room + 2 * depth * len(trials), len(trials))
-        done, visits = self._search(trials, 1.0, bands)
-        per_value = 2 if self._leaves.nbytes < 2**24 else 5
-        self.cost = visits / done * (18 + per_value * points.columns) + 40 * (depth + 4)
-
-    @staticmethod
-    def build_cost(points: Points) -> float:
-        return 1e5 + points.size * (4 * math.log2(points.size / DOUBLES + 1) + 2 * points.columns)
-
-    @staticmethod
-    def _stack_boxes(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The boxes of all levels, from the leaves' corners, and where each level starts."""
-        levels = []
-        while not levels or len(corners) > 1:
-            starts = np.arange(0, len(corners), DOUBLES)
-            padded = np.full((len(starts) * DOUBLES, *corners.shape[1:]), np.inf)
-            padded[: len(corners)] = corners
-            levels.append(padded.reshape(len(starts), DOUBLES, -1).transpose(0, 2, 1))
-            lows = np.minimum.reduceat(corners[:, 0], starts)
-            corners = np.stack([lows, np.maximum.reduceat(corners[:, 1], starts)], axis=1)
-        firsts = np.cumsum([0, *map(len, levels)])
-        boxes = np.concatenate(levels, out=aligned((firsts[-1], *levels[0].shape[1:])))
-        return boxes, firsts[:-1]
-
-    def _search(self, queries: np.ndarray, stretch: float, bands: Bands) -> tuple[int, int]:
-        tree = self._leaves, self._boxes, self._firsts, self.order
-        path, waiting = np.empty_like(self._firsts), aligned((len(self._firsts), DOUBLES))
-        return search_tree(*tree, path, waiting, queries, self._depth, stretch, *bands)
-
-    def find(self, queries: np.ndarray, stretch: float, bands: Bands) -> int:
-        return self._search(queries, stretch, bands)[0]
-
-
 class Products:
     """Float32 products, then exact distances. It leaves a band empty where it cannot narrow it."""
 
@@ -178,12 +107,12 @@ class Products:
         self._rounded, norms = np.empty((padded, points.columns), np.float32), np.empty(points.size)
 
         def convert(start: int) -> None:
-            values, part = points.values[start * points.steps[0] :], slice(start, start + _PIECE)
+            values, part = points.values[start * points.steps[0] :], slice(start, start + PIECE)
             round_rows(
                 values, *points.steps, self._centre, self._scale, self._rounded[part], norms[part]
             )
 
-        parallel_map(convert, range(0, points.size, _PIECE), n_jobs, uses_blas=False)
+        parallel_map(convert, range(0, points.size, PIECE), n_jobs, uses_blas=False)
         self._rounded[points.size :] = 0
         self.usable = bool(norms.max() <= WIDEST)
         self._norms = np.full(padded, np.nan, np.float32)

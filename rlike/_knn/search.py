@@ -9,13 +9,14 @@ import numpy as np
 from rlike._kernels.lanes import FLOATS
 from rlike._kernels.neighbour_pool import sort_bands
 from rlike._kernels.neighbour_product import MOST_COLUMNS
-from rlike._knn.methods import Bands, Method, Points, Products, Scan, Tree, spatial_order
+from rlike._knn.methods import Bands, Method, Points, Products, Scan
+from rlike._knn.tree import Tree, spatial_order
 from rlike._parallel import parallel_map, stop_if_abandoned, thread_count
 from rlike._progress import Progress
 
 #: As `Queries.own_row`: so far below 0 that no query is a training row.
 UNRELATED = -(2**62)
-_ENTRIES = 2**16  # Neighbours that a thread holds at once, if no single band is larger.
+ENTRIES = 2**16  # Neighbours that a thread holds at once, if no single band is larger.
 _SMALL_JOB = 4e6  # Coordinates that a scan compares sooner than anything else could be built.
 _DEEPEST_PRODUCTS = 5000  # Their pools grow with the depth.
 _TASK_NANOSECONDS = (3e5, 3e7)  # Worth a thread; soon enough for Ctrl-C.
@@ -111,9 +112,7 @@ def search(
     depth, x = k + queries.leave_out, queries.x
 
     def run(method: Method, places: np.ndarray) -> None:
-        bands = Bands.empty(
-            method.room + min(_ENTRIES, len(places) * 2 * (depth + 16)), len(places)
-        )
+        bands = Bands.empty(method.room + min(ENTRIES, len(places) * 2 * (depth + 16)), len(places))
         chunk = np.ascontiguousarray(x[places])
         while len(places):
             stop_if_abandoned()

@@ -1,14 +1,14 @@
 """Classification in two steps: counting votes, which draws nothing, and then R's draws in order."""
 
+import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from rlike._kernels.neighbour_replay import replay_chain, replay_shortlist
-from rlike._kernels.neighbour_scan import fill_distances
 from rlike._kernels.neighbour_vote import (
     CHAIN,
     DOUBT,
@@ -20,13 +20,14 @@ from rlike._kernels.neighbour_vote import (
     draw,
 )
 from rlike._knn.methods import Bands, Points
-from rlike._knn.search import Queries, in_safe_units, in_tasks, search, sort
+from rlike._knn.search import ENTRIES, Queries, in_safe_units, in_tasks, search, sort
+from rlike._knn.tree import Eras
+from rlike._parallel import stop_if_abandoned
 from rlike._random.stream import shared_stream
 
 # How far past the k-th distance a row can matter. A chain starts afresh at 1 / (1 - FUZZ).
 _STRETCH = {FIRST_K: 1.0, CHAIN: 1 + 2 * FUZZ}
 _MOST_BALLOTS = 2**23  # With `use_all=False`, every tied row is on a ballot.
-_REPLAY_ENTRIES = 2**16
 
 
 class Verdicts(NamedTuple):
@@ -119,9 +120,10 @@ class Classifier:
         size = len(queries.x)
         is_limited = self.rule == SAMPLE_OF_BAND and size > 1
         try:
-            count = _Count(self, queries, most_ballots=_MOST_BALLOTS if is_limited else None)
+            count = _Count(self, queries, most_ballots=_MOST_BALLOTS if is_limited else math.inf)
             return count.run(n_jobs, trace_it).draw()
-        except _TooManyBallots:
+        except _TooManyBallots as error:
+            error.__traceback__ = None  # It would keep the ballots alive until a collection.
             del count
         if len(self.ks) > 1:
             axis, jobs = 0, [(replace(self, ks=ks), queries) for ks in np.array_split(self.ks, 2)]
@@ -140,7 +142,7 @@ class _Count:
         model: Classifier,
         queries: Queries,
         all_shares: bool = False,
-        most_ballots: int | None = None,
+        most_ballots: float = math.inf,
     ) -> None:
         train, test, _ = in_safe_units(model.x, queries.x)
         self._points, self._queries = Points(train), Queries(test, queries.own_row)
@@ -149,7 +151,7 @@ class _Count:
         self._winners, self._tickets = np.empty(shape, np.int32), np.empty(shape, np.int64)
         self._shares = np.empty((shape[0] if model.prob else 0, shape[1]))
         self.all_shares = np.empty((shape[1] if all_shares else 0, model.levels))
-        self._ballots, self._ballots_length = [np.empty(0, np.int32)], 0
+        self._ballots, self._ballots_length = {0: np.empty(0, np.int32)}, 0  # By where they start.
         self._lock = threading.Lock()
 
     def run(self, n_jobs: int | None, trace_it: bool | None) -> Tallies:
@@ -164,13 +166,16 @@ class _Count:
             trace_it,
         )
         if self._winners.min(initial=0) == UNSURE:
-            unsure = np.flatnonzero((self._winners == UNSURE).any(axis=0))
-            # Sorted, so that equal queries are adjacent and replayed once.
-            unsure = unsure[np.lexsort(self._queries.x[unsure].T)]
-            cost = self._points.size * 0.15 * (self._points.columns + 2) + 5e3
-            in_tasks(self._replay, unsure, cost, n_jobs, trace_it)
+            unsure = self._winners == UNSURE
+            eras = Eras(self._points, int(unsure.sum()), n_jobs)
+            for slot in np.flatnonzero(unsure.any(axis=1)):
+                places = np.flatnonzero(unsure[slot])
+                # Sorted, so that equal queries are adjacent and replayed once.
+                places = places[np.lexsort(self._queries.x[places].T)]
+                in_tasks(partial(self._replay, eras, slot), places, eras.cost, n_jobs, trace_it)
         cells = self._winners, self._tickets, self._shares
-        return Tallies(*cells, np.concatenate(self._ballots), model.levels, model.least)
+        ballots = np.concatenate([self._ballots[start] for start in sorted(self._ballots)])
+        return Tallies(*cells, ballots, model.levels, model.least)
 
     def _count(self, bands: Bands, places: np.ndarray, slots: np.ndarray, replayed: bool) -> None:
         model = self._model
@@ -182,43 +187,29 @@ class _Count:
         length = count_votes(*inputs, model.rule, model.least, *outputs, ballots, *work)
         if not length:
             return
-        if self._most_ballots and self._ballots_length + length > self._most_ballots:
-            raise _TooManyBallots
-        if length > len(ballots):
-            ballots = np.empty(length, np.int32)
-            count_votes(*inputs, model.rule, model.least, *outputs, ballots, *work)
         with self._lock:
             start = self._ballots_length
             self._ballots_length += length
-            self._ballots.append(ballots[:length].copy())
+        if start + length > self._most_ballots:
+            if start <= self._most_ballots:  # One thread's error ends the work of all.
+                raise _TooManyBallots
+            return
+        if length > len(ballots):
+            ballots = np.empty(length, np.int32)
+            count_votes(*inputs, model.rule, model.least, *outputs, ballots, *work)
+        self._ballots[start] = ballots[:length].copy()
         if start:
             cells = slots[:, None], places
             self._tickets[cells] += start * (self._winners[cells] < DOUBT)
 
-    def _replay(self, places: np.ndarray) -> None:
-        """Counts the unsure cells again, from the very neighbours that R keeps."""
-        model, queries, points = self._model, self._queries, self._points.by_column
-        x = np.ascontiguousarray(queries.x[places])
-        is_new = np.r_[True, (x[1:] != x[:-1]).any(axis=1) | queries.leave_out]
-        firsts, copy_of = np.flatnonzero(is_new), np.cumsum(is_new) - 1
-        step = min(_REPLAY_ENTRIES // points.size + 1, len(firsts))
-        table = np.empty((step, points.size))
-        pool = Bands.empty((step + 1) * points.size, step)
-        for start in range(0, len(firsts), step):
-            chosen = firsts[start : start + step]
-            distances = table[: len(chosen)]
-            fill_distances(points.values, x[chosen], distances)
-            if queries.leave_out:
-                distances[np.arange(len(chosen)), queries.own_row + places[chosen]] = np.nan
-            copies = slice(*copy_of.searchsorted([start, start + step]))
-            unsure = self._winners[:, places[copies]] == UNSURE
-            for slot in np.flatnonzero(unsure.any(axis=1)):
-                owners = copy_of[copies][unsure[slot]] - start
-                needed = np.zeros(len(chosen), bool)
-                needed[owners] = True
-                if model.rule == CHAIN:
-                    replay_chain(distances, *pool)
-                else:
-                    replay_shortlist(distances, needed, int(model.ks[slot]), *pool)
-                sort(bands := Bands(pool.keys, pool.rows, pool.spans[owners]))
-                self._count(bands, places[copies][unsure[slot]], np.array([slot]), replayed=True)
+    def _replay(self, eras: Eras, slot: int, places: np.ndarray) -> None:
+        """Counts unsure cells again, from the very neighbours that R keeps."""
+        k, chain = int(self._model.ks[slot]), self._model.rule == CHAIN
+        chunk = np.ascontiguousarray(self._queries.x[places])
+        pool = Bands.empty(self._points.size + k + ENTRIES, len(places))
+        while len(places):
+            stop_if_abandoned()
+            done = eras.find(chunk, self._queries.own_row + places, k, chain, pool)
+            sort(bands := Bands(pool.keys, pool.rows, pool.spans[:done]))
+            self._count(bands, places[:done], np.array([slot]), replayed=True)
+            chunk, places = chunk[done:], places[done:]

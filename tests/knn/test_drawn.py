@@ -7,12 +7,15 @@ from golden import assert_close, each_case
 import rlike as r
 
 
-def assert_verdicts(result, expected):
-    pred, prob = result
+def assert_classes(pred, expected):
     codes = np.concatenate([column.cat.codes for _, column in pred.items()])
     assert_close(np.where(codes < 0, np.nan, codes + 1), expected["codes"], "exact")
-    assert_close(prob.to_numpy().T.ravel(), expected["prob"], "exact")
     assert r.runif(1)[0] == expected["after"]
+
+
+def assert_verdicts(result, expected):
+    assert_classes(result[0], expected)
+    assert_close(result[1].to_numpy().T.ravel(), expected["prob"], "exact")
 
 
 def assert_tuned(case, y, expected, **options):
@@ -31,11 +34,13 @@ def test_classification(case, each_method):
         r.set_seed(case["seed"])
         assert_verdicts(r.knn(train, test, cl, case["k"], **options), case["knn"])
         r.set_seed(case["seed"])
+        pred = r.knn(train, test, cl, case["k"], case["l"], False, case["use_all"])
+        assert_classes(pred, case["knn"])
+        r.set_seed(case["seed"])
         by_row = np.ascontiguousarray(train)
         assert_verdicts(r.knn_cv(by_row, cl, case["k"][:1], **options), case["knn_cv"])
         r.set_seed(case["seed"])
-        assert_close(r.knn1(train, test, cl).cat.codes + 1, case["knn1"]["codes"], "exact")
-        assert r.runif(1)[0] == case["knn1"]["after"]
+        assert_classes(r.knn1(train, test, cl).to_frame(), case["knn1"])
 
 
 @each_case("knn/drawn")
