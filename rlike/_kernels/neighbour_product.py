@@ -69,6 +69,7 @@ def round_rows(
 def propose(
     points: np.ndarray,
     norms: np.ndarray,
+    tiles: np.ndarray,
     panel: np.ndarray,
     query_norms: np.ndarray,
     depth: int,
@@ -82,7 +83,8 @@ def propose(
     """Leaves a superset of each query's band in its share of the pool, or none if that overflows.
 
     `panel[j]` is -2 times column j of the queries, one in each lane. `points` is padded to whole
-    tiles by rows whose norm is NaN. `work` has a row of bounds and then one for each row of a tile.
+    tiles by rows whose norm is NaN, and `tiles` has their first rows in the order of visiting.
+    `work` has a row of bounds and then one for each row of a tile.
     """
     columns, room = points.shape[1], len(keys) // FLOATS
     error = 6 * (columns + 8) * 2.0**-24
@@ -93,8 +95,8 @@ def propose(
         work[0, lane] = np.inf if usable else np.nan
         spans[lane, 0] = spans[lane, 1] = lane * room
         full[lane] = lane * room + 2 * depth + 2
-    for tile in range(len(points) // TILE):
-        row = TILE * tile
+    for tile in range(len(tiles)):
+        row = tiles[tile]
         s0, s1 = spread(norms[row]), spread(norms[row + 1])
         s2, s3 = spread(norms[row + 2]), spread(norms[row + 3])
         for j in range(columns):

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 LONGEST_SIDE = 5000
 _MOST_IN_LEGEND = 20
 _MARKERS = "o^sDvPX"
+_OUTLINE: dict[str, Any] = {"colors": "0.25", "linewidths": 0.7}
+_DOT: dict[str, Any] = {"s": 24, "edgecolors": "white", "lw": 0.4, "zorder": 3, "clip_on": False}
 
 
 def make_grid(x: Any, n: int = 200) -> pd.DataFrame:
@@ -141,18 +143,19 @@ def plot_boundary(
     extent = grid[0, 0], grid[-1, 0], grid[0, 1], grid[-1, 1]
     tints = 0.78 + 0.22 * colours
     ax.imshow(tints[regions], extent=extent, origin="lower", aspect="auto", interpolation="nearest")
+    across, up = points.T
     if len(colours) > _MOST_IN_LEGEND:
-        ax.scatter(*points.T, s=18, c=colours[classes.codes], clip_on=False)
+        ax.scatter(across, up, s=18, c=colours[classes.codes], clip_on=False)
     else:
         levels, dots = level_names(classes.categories), []
         for code, colour in enumerate(colours):
-            inside = regions == code
+            inside, members = regions == code, classes.codes == code
             if 0 < inside.sum() < inside.size:
-                outline = {"colors": "0.25", "linewidths": 0.7, "extent": extent, "origin": "lower"}
-                ax.contour(inside, levels=[0.5], **outline)
-            members, marker = points[classes.codes == code], _MARKERS[code % len(_MARKERS)]
-            look = {"s": 24, "edgecolors": "white", "linewidths": 0.4, "zorder": 3}
-            dots.append(ax.scatter(*members.T, color=colour, marker=marker, clip_on=False, **look))
+                ax.contour(inside, [0.5], extent=extent, origin="lower", **_OUTLINE)
+            marker = _MARKERS[code % len(_MARKERS)]
+            dots.append(
+                ax.scatter(across[members], up[members], color=colour, marker=marker, **_DOT)
+            )
         title = literal(prepared.y_name) if prepared.columns.blueprint else "class"
         ax.legend(dots, map(literal, levels), title=title, loc="best", framealpha=0.9)
     ax.set(xlim=extent[:2], ylim=extent[2:], title=f"k = {k}")

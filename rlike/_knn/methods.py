@@ -16,6 +16,7 @@ from rlike._kernels.neighbour_scan import scan
 from rlike._parallel import parallel_map
 
 PIECE = 8192  # Rows in one task of a build; a power of two.
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 class Points:
@@ -26,7 +27,8 @@ class Points:
             matrix = matrix.copy(order="F")
         self.matrix = matrix
         self.size, self.columns = matrix.shape
-        self.steps = (1, self.size) if matrix.flags.f_contiguous else (self.columns, 1)
+        is_by_column = matrix.flags.f_contiguous
+        self.steps: tuple[int, int] = (1, self.size) if is_by_column else (self.columns, 1)
         self.values = matrix.ravel(order="K")
         self.values.flags.writeable = False
 
@@ -88,6 +90,7 @@ class Products:
     """Float32 products, then exact distances. It leaves a band empty where it cannot narrow it."""
 
     _SAMPLE = 31
+    _RUN = 32 * TILE
 
     def __init__(self, points: Points, depth: int, queries: int, n_jobs: int | None) -> None:
         if queries * depth > 4 * points.size:  # Enough exact distances to want each row together.
@@ -118,6 +121,11 @@ class Products:
         self._norms = np.full(padded, np.nan, np.float32)
         self._norms[: points.size] = np.minimum(norms, WIDEST)
 
+        # In sorted data nearly every row would beat the bound, so visit runs of rows scattered.
+        runs = np.argsort(np.arange(-(-padded // self._RUN)) * _GOLDEN_RATIO % 1)
+        tiles = (runs[:, None] * self._RUN + np.arange(0, self._RUN, TILE)).ravel()
+        self._tiles = tiles[tiles < padded]
+
     @staticmethod
     def build_cost(points: Points) -> float:
         return 1e5 + points.values.size
@@ -140,7 +148,7 @@ class Products:
             round_rows(flat.values, *flat.steps, self._centre, self._scale, rounded, norms)
             with np.errstate(over="ignore"):  # `propose` passes over such a query.
                 np.multiply(rounded.T, -2, out=panel)
-            propose(self._rounded, self._norms, panel, norms, *wanted, *pool, *work)
+            propose(self._rounded, self._norms, self._tiles, panel, norms, *wanted, *pool, *work)
             found = bands.keys, bands.rows, bands.spans[done:]
             end = decide(points.values, *points.steps, block, *wanted, *pool[1:], *found, end)
             done += len(block)

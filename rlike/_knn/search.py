@@ -111,23 +111,30 @@ def search(
     """
     depth, x = k + queries.leave_out, queries.x
 
-    def run(method: Method, places: np.ndarray) -> None:
-        bands = Bands.empty(method.room + min(ENTRIES, len(places) * 2 * (depth + 16)), len(places))
-        chunk = np.ascontiguousarray(x[places])
+    def run(method: Method, places: np.ndarray) -> np.ndarray:
+        """Returns the places for which the method found too few neighbours."""
+        entries = method.room + min(ENTRIES, len(places) * 2 * (depth + 16))
+        bands, chunk = Bands.empty(entries, len(places)), np.ascontiguousarray(x[places])
+        missed = places[:0]
         while len(places):
             stop_if_abandoned()
             done = method.find(chunk, stretch, bands)
             spans, found = bands.spans[:done], places[:done]
             short = spans[:, 1] - spans[:, 0] < depth
             if short.any():
-                if not isinstance(method, Products):
-                    raise _overflow()
-                run(Scan(points, depth, len(x)), found[short])
-                spans, found = spans[~short], found[~short]
+                missed, spans, found = np.r_[missed, found[short]], spans[~short], found[~short]
             if len(found):
                 sort(complete := Bands(bands.keys, bands.rows, spans))
                 consume(complete, found)
             chunk, places = chunk[done:], places[done:]
+        return missed
+
+    def task(places: np.ndarray) -> None:
+        missed = run(method, places)
+        if len(missed) and isinstance(method, Products):
+            missed = run(Scan(points, depth, len(x)), missed)
+        if len(missed):
+            raise _overflow()
 
     method = choose_method(points, x, depth, n_jobs)
     if isinstance(method, Tree):  # Neighbouring queries visit the same leaves, while in cache.
@@ -136,4 +143,4 @@ def search(
     else:
         order = np.arange(len(x))
     multiple = FLOATS if isinstance(method, Products) else 1
-    in_tasks(lambda places: run(method, places), order, method.cost, n_jobs, trace_it, multiple)
+    in_tasks(task, order, method.cost, n_jobs, trace_it, multiple)

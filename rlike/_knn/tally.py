@@ -168,7 +168,7 @@ class _Count:
         if self._winners.min(initial=0) == UNSURE:
             unsure = self._winners == UNSURE
             eras = Eras(self._points, int(unsure.sum()), n_jobs)
-            for slot in np.flatnonzero(unsure.any(axis=1)):
+            for slot in np.flatnonzero(unsure.any(axis=1)).tolist():
                 places = np.flatnonzero(unsure[slot])
                 # Sorted, so that equal queries are adjacent and replayed once.
                 places = places[np.lexsort(self._queries.x[places].T)]

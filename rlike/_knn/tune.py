@@ -143,7 +143,8 @@ def tune_knn(
     """
     prepared = prepare(x, y, env=env, groups={"foldid": foldid})
     rule, size = voting_rule(use_all, ties), len(prepared.x)
-    is_numeric = isinstance(prepared.y, np.ndarray) and prepared.y.dtype.kind != "b"
+    response: Any = prepared.y
+    is_numeric = response.dtype.kind in "iuf"
     # Copies, since the result predicts from them after the user may have edited the data.
     x = prepared.x.copy(order="K")
     y = (prepared.numeric_y() if is_numeric else prepared.factor_y()).copy()
@@ -157,12 +158,13 @@ def tune_knn(
     order, pred = _predict_held_out(model, folds, executor, n_jobs, trace_it)
     per_row = (pred - y[order]) ** 2 if is_numeric else pred == y.codes[order]
     totals = np.add.reduceat(per_row, np.cumsum(sizes) - sizes, axis=1, dtype=float)
+    by_fold = (totals / sizes).T  # Shifted below, so that equal folds have an error of exactly 0.
     index = pd.Index(ks.asked, name="k")
     measure = "MSE" if is_numeric else "accuracy"
     return TunedKnn(
         # From the totals, so that equal counts give exactly equal accuracies.
         score=pd.Series(totals.sum(axis=1) / size, index, name=measure),
-        se=pd.Series(mean_and_error((totals / sizes).T, sizes)[1], index, name="se"),
+        se=pd.Series(mean_and_error(by_fold - by_fold[0], sizes)[1], index, name="se"),
         foldid=pd.Series(folds.foldid, prepared.index, name="foldid"),
         x=x,
         y=y,
