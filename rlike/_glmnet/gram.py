@@ -21,7 +21,7 @@ def gaussian_plan(mean: float, nulldev: float, weight: float, options: Options) 
         nulldev,
         moves_intercept=False,
         screening=options.type_gaussian == "naive",
-        response_scale=scale,
+        response_scale=np.array([scale]),
         lambda_scale=scale,
     )
 

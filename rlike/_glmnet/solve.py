@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -57,6 +57,13 @@ class FoldSolver:
         ):
             self.moments = by_fold(moments, *self._least_squares(), folds.held_out(), n_jobs)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Storage is x over again, and quicker to rebuild than to send."""
+        return vars(self) | {"_storage": self._storage is not None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _storage=store(state["_problem"].x) if state["_storage"] else None)
+
     def solve(self, fold: int | None = None, progress: Progress | None = None) -> Path:
         """The path without the rows of a fold, counted from 0. `progress` advances by 1 in all."""
         if fold is None:
@@ -65,6 +72,8 @@ class FoldSolver:
         try:
             return self.solve_rows(self._folds.codes != fold, progress, fold)
         except NothingToFit as nothing:
+            if progress:
+                progress.advance()
             return nothing.null_path()
         except ValueError as error:
             raise ValueError(f"with fold {self._folds.labels[fold]} held out, {error}") from error

@@ -1,5 +1,6 @@
 """One training set as a family sees it. All of them read the same x; held-out rows weigh 0."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from rlike._kernels.sketch import ROWS_AT_ONCE, Sketch, fill_codes
 from rlike._progress import Progress
 
 _FEWEST_COLUMNS_TO_SKETCH = 300
+_ROWS_PER_BLOCK = 256
+_CACHE_LINE = 64
 
 
 class Storage(NamedTuple):
@@ -34,6 +37,24 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
+def _by_column(x: np.ndarray) -> np.ndarray:
+    """x transposed and contiguous. Copying it in blocks keeps what is read in the cache."""
+    if x.flags.f_contiguous:
+        return x.T
+    columns = np.empty(x.shape[::-1])
+    for start in range(0, len(x), _ROWS_PER_BLOCK):
+        columns[:, start : start + _ROWS_PER_BLOCK] = x[start : start + _ROWS_PER_BLOCK].T
+    return columns
+
+
+def _aligned_zeros(*shape: int) -> np.ndarray:
+    """They start on a cache line, so that no vector instruction straddles two."""
+    size = math.prod(shape)
+    space = np.zeros(size + _CACHE_LINE // 8)
+    start = -space.__array_interface__["data"][0] % _CACHE_LINE // 8
+    return space[start : start + size].reshape(shape)
+
+
 def store(x: Any) -> Storage:
     """Copies x only if it is dense and laid out by row."""
     count, width = x.shape
@@ -42,7 +63,7 @@ def store(x: Any) -> Storage:
         # Unsigned, so that indexing needs no test for negatives.
         rows = x.indices.astype(np.int32, copy=False).view(np.uint32)
         return Storage(_read_only(x.data), _read_only(rows), x.indptr.astype(np.intp), sketch)
-    columns = _read_only(x.T)
+    columns = _read_only(_by_column(x))
     if width >= max(count, _FEWEST_COLUMNS_TO_SKETCH):
         codes = np.zeros((count + -count % ROWS_AT_ONCE, width), np.int8)
         sketch = Sketch(codes, np.empty(width), np.empty(width))
@@ -74,13 +95,15 @@ class Training:
         scaling = scale_columns(means, variances, self.options, keep_constant=keep_constant)
         np.copyto(origin, scaling.centres, where=np.diff(starts) == count)
         centre[:], factor[:] = scaling.centres - origin, scaling.factors
-        residuals, shift, current = np.zeros((3, predictors, count))
+        residuals, shift, current = (_aligned_zeros(predictors, count) for _ in range(3))
+        weights = _aligned_zeros(count)
+        weights[:] = shares
         totals = np.zeros(predictors, TOTALS)
         totals["weight"] = 1.0
         model = RowModel(
             x=x,
             sketch=sketch,
-            weights=shares.copy(),
+            weights=weights,
             residuals=residuals,
             shift=shift,
             current=current,

@@ -1,7 +1,7 @@
 """Runs a family's kernel along the path, and puts the result on the scale of the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,24 +29,30 @@ class Plan:
     screening: bool = True
     grouped: bool = False
     passes_per_sweep: int = 1  # What a pass adds to `npasses`.
-    #: What each response was divided by. Lambda is divided by `lambda_scale`.
-    response_scale: np.ndarray | float = 1.0
-    lambda_scale: float = 1.0
+    #: What each response was divided by, or one value for all.
+    response_scale: np.ndarray = field(default_factory=lambda: np.ones(1))
+    lambda_scale: float = 1.0  # What lambda is divided by.
 
 
 class NothingToFit(ValueError):
     """The response, or every column, is constant. For a fold, the null model then serves."""
 
-    def __init__(self, message: str, plan: Plan | None = None) -> None:
+    def __init__(self, message: str, plan: Plan) -> None:
         super().__init__(message)
         self.plan = plan
 
+    def __reduce__(self) -> tuple:
+        return ValueError, self.args
+
     def null_path(self) -> Path:
-        assert self.plan is not None
-        intercepts, zero = self.plan.intercepts[:, None], np.zeros(1)
-        coefficients = np.zeros((0, len(intercepts), 1))
         return Path(
-            zero, intercepts, np.zeros(0, np.intp), coefficients, zero, self.plan.nulldev, 0
+            lambdas=np.zeros(1),
+            intercepts=self.plan.intercepts[:, None],
+            active=np.zeros(0, np.intp),
+            coefficients=np.zeros((0, len(self.plan.intercepts), 1)),
+            dev_ratio=np.zeros(1),
+            nulldev=self.plan.nulldev,
+            npasses=0,
         )
 
 
@@ -65,10 +71,10 @@ def walk_path(
 
     `rows` counts the training rows, and `visit_cost` the values read in a visit to a column.
     """
-    if not plan.nulldev > 0:
+    if not plan.nulldev < np.inf:
+        raise ValueError("the null deviance overflows: y, the offset or the weights are too large")
+    if plan.nulldev <= 0:
         raise NothingToFit("y is constant, so there is nothing to fit", plan)
-    if plan.nulldev == np.inf:
-        raise ValueError("y is too large to fit; rescale it")
     if not scaling.usable.any():
         raise NothingToFit("every column of x is constant or excluded", plan)
     walk = _start(plan, scaling, options, rows, _VALUES_PER_CHUNK // (visit_cost + 100))
@@ -105,9 +111,8 @@ def _start(plan: Plan, scaling: Scaling, options: Options, rows: int, budget: in
     limits[..., 0], limits[..., 1] = options.lower_limits, options.upper_limits
     # A limit of zero can hold the deviance still for a while, so R then drops the gain rule.
     least_gain = control.fdev * plan.gain_factor if limits.all() else 0.0
-    limits /= (np.reshape(plan.response_scale, (-1, 1)) * (scaling.factors + ~scaling.usable))[
-        ..., None
-    ]
+    units = plan.response_scale[:, None] * (scaling.factors + ~scaling.usable)
+    limits /= units[..., None]
     dfmax = count + 1 if control.dfmax is None else control.dfmax
     settings = (
         options.alpha,
@@ -154,6 +159,7 @@ def _explain(outcome: int, solved: int, state: Any) -> str:
         kernels.TOO_MANY_PASSES: f"the fit did not converge within maxit={state['maxit']} passes",
         kernels.TOO_MANY_COLUMNS: f"more than pmax={state['pmax']} columns were ever non-zero",
         kernels.SATURATED: "every fitted probability is 0 or 1",
+        kernels.DIVERGED: "the fit diverged",
     }[outcome]
     if not solved:
         raise ValueError(f"at the first lambda, {cause}")
@@ -166,7 +172,7 @@ def _unscale(
     count = min(int(walk.state["active_count"]), len(walk.history) - 1)
     active = walk.active[:count].copy()
     coefficients = walk.history[1 : count + 1, :, :solved]
-    scales = np.multiply.outer(scaling.factors[active], np.atleast_1d(plan.response_scale))
+    scales = scaling.factors[active, None] * plan.response_scale
     coefficients *= scales[..., None]
     coefficients = np.ascontiguousarray(coefficients)
     intercepts = walk.history[0, :, :solved] + plan.intercepts[:, None]

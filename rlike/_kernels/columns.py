@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlike._kernels.jit import bare_inline, bare_kernel
+from rlike._kernels.jit import bare_inline, bare_kernel, inner
 
 
 class Design(NamedTuple):
@@ -112,6 +112,21 @@ def add(x: Design, j: int, amount: float, vector: np.ndarray) -> None:
             vector[i] += amount * (values[i] - origin)
 
 
+@inner
+def _scattered_dot(values: np.ndarray, rows: np.ndarray, vector: np.ndarray) -> float:
+    """In strict arithmetic, which rules out gather instructions: plain loads are quicker."""
+    a = b = c = d = 0.0
+    fours = rows.size // 4
+    for four in range(fours):
+        a += values[4 * four] * vector[rows[4 * four]]
+        b += values[4 * four + 1] * vector[rows[4 * four + 1]]
+        c += values[4 * four + 2] * vector[rows[4 * four + 2]]
+        d += values[4 * four + 3] * vector[rows[4 * four + 3]]
+    for e in range(4 * fours, rows.size):
+        a += values[e] * vector[rows[e]]
+    return (a + b) + (c + d)
+
+
 @bare_inline
 def add_then_dot(
     x: Design, added: int, amount: float, j: int, weights: np.ndarray, vector: np.ndarray
@@ -122,9 +137,7 @@ def add_then_dot(
     if x.rows.size:
         if amount:
             add(x, added, amount, vector)
-        rows, weighted = x.rows[start:end], x.weighted[start:end]
-        for e in range(rows.size):
-            total += weighted[e] * vector[rows[e]]
+        total = _scattered_dot(x.weighted[start:end], x.rows[start:end], vector)
     elif amount:  # In one loop, the vector passes through the cache once.
         others, other_origin = x.values[x.starts[added] :], x.origin[added]
         for i in range(values.size):

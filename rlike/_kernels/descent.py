@@ -61,7 +61,14 @@ def descend(walk: Walk, model: Any, full: bool, strict: bool) -> None:
         full = converged
 
 
-@bare_inline
+@bare_inner
+def score_null_model(walk: Walk, model: Any) -> None:
+    """Gives the strong rule its first scores. Does nothing when a walk resumes."""
+    if not walk.state.passes:
+        model.rescore(walk)
+
+
+@bare_inner
 def admit_violators(walk: Walk, model: Any) -> bool:
     """The optimality check: makes strong each column that would move, and says if any would."""
     model.rescore(walk)
@@ -72,8 +79,7 @@ def admit_violators(walk: Walk, model: Any) -> bool:
 def follow_least_squares(walk: Walk, model: Any, total: float) -> None:
     """The path of a model whose responses have the sum of squares `total`."""
     state = walk.state
-    if not state.passes:
-        model.rescore(walk)
+    score_null_model(walk, model)
     while next_lambda(walk):
         before, full = state.explained, not state.warm
         while True:

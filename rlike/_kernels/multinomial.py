@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlike._kernels.columns import add
-from rlike._kernels.descent import admit_violators, descend, may_continue
+from rlike._kernels.descent import admit_violators, descend, may_continue, score_null_model
 from rlike._kernels.elementary import clip, exp, log
 from rlike._kernels.groups import GroupModel
 from rlike._kernels.jit import bare_inner, bare_kernel
@@ -147,9 +147,8 @@ def _recentre(walk: Walk, fit: Multinomial, model: RowModel) -> None:
 @bare_kernel
 def follow_classes(walk: Walk, model: RowModel, fit: Multinomial) -> None:
     state = walk.state
-    if not state.passes:
-        _set_residuals(fit, model, 1.0)
-        model.rescore(walk)
+    _set_residuals(fit, model, 1.0)
+    score_null_model(walk, model)
     while next_lambda(walk):
         moved = False
         while may_continue(state):
@@ -187,9 +186,8 @@ def _largest_variance(fit: Multinomial) -> float:
 @bare_kernel
 def follow_groups(walk: Walk, model: GroupModel, fit: Multinomial) -> None:
     state, classes = walk.state, len(fit.counts)
-    if not state.passes:
-        _set_residuals(fit, model, 1.0)
-        model.rescore(walk)
+    _set_residuals(fit, model, 1.0)
+    score_null_model(walk, model)
     while next_lambda(walk):
         l1, l2 = state.l1, state.l2
         while may_continue(state):

@@ -12,7 +12,7 @@ import numpy as np
 from rlike._kernels.columns import Design, add, add_then_dot, dot, weigh
 from rlike._kernels.descent import descend
 from rlike._kernels.jit import bare_inline, bare_inner
-from rlike._kernels.sketch import Sketch, add_squared_bounds
+from rlike._kernels.sketch import Sketch, raise_bounds
 from rlike._kernels.walk import EXCLUDED, WAITING, Walk, move
 
 _SUMS = [("weight", "f8"), ("residual", "f8"), ("level", "f8"), ("start", "f8")]
@@ -73,7 +73,7 @@ class RowModel(NamedTuple):
                 total += current[i]
             self.totals[k].residual = total
             if sketched:
-                add_squared_bounds(self.sketch, x, current, self.sums, bounds)
+                raise_bounds(self.sketch, x, current, state.grouped, self.sums, bounds)
         for j in range(bounds.size):
             if walk.standing[j] == WAITING or (walk.standing[j] > EXCLUDED and not state.screening):
                 score, floor = 0.0, state.floor * walk.penalty[j]

@@ -40,12 +40,17 @@ def fill_codes(columns: np.ndarray, sketch: Sketch) -> None:
 
 
 @bare_inner
-def add_squared_bounds(
-    sketch: Sketch, x: Design, residuals: np.ndarray, sums: np.ndarray, bounds: np.ndarray
+def raise_bounds(
+    sketch: Sketch,
+    x: Design,
+    residuals: np.ndarray,
+    grouped: bool,
+    sums: np.ndarray,
+    bounds: np.ndarray,
 ) -> None:
-    """Adds to `bounds` a number no less than the square of each standardised column's gradient.
+    """Takes into `bounds` a number no less than the square of each standardised column's gradient.
 
-    `sums` is float32 working space.
+    It is added if `grouped`; otherwise the larger stays. `sums` is float32 working space.
     """
     codes, last = sketch.codes, residuals.size - 1
     total = size = 0.0
@@ -68,8 +73,11 @@ def add_squared_bounds(
             )
     # In steps: half for the codes' rounding, and the worst that single precision can add.
     error = 0.501 + _LARGEST_CODE * (len(codes) + 2) * 2.0**-23
+    carried, origin, factor = 1.0 if grouped else 0.0, x.origin, x.factor
     for j in range(sums.size):
         step = sketch.step[j] * size
-        estimate = step * sums[j] + (sketch.middle[j] - x.origin[j]) * total
-        bound = (abs(estimate) + step * error) * x.factor[j]
-        bounds[j] += bound * bound
+        estimate = step * sums[j] + (sketch.middle[j] - origin[j]) * total
+        bound = (abs(estimate) + step * error) * factor[j]
+        old = bounds[j]
+        new = bound * bound + carried * old
+        bounds[j] = old if old > new else new

@@ -13,7 +13,7 @@ from rlike._kernels.jit import bare_inline, bare_inner
 # A column's standing. Only strong columns are visited; waiting ones are scored at each lambda.
 EXCLUDED, WAITING, STRONG, ACTIVE = range(4)
 # How the walk stands. From TOO_MANY_PASSES on, the current lambda was given up.
-RUNNING, FINISHED, TOO_MANY_PASSES, TOO_MANY_COLUMNS, SATURATED = range(5)
+RUNNING, FINISHED, TOO_MANY_PASSES, TOO_MANY_COLUMNS, SATURATED, DIVERGED = range(6)
 
 _ROUNDING = 1e-13  # A share of the deviance below this is no reason to end a path.
 
@@ -111,6 +111,8 @@ def next_lambda(walk: Walk) -> bool:
 def record(walk: Walk, dev_ratio: float, gain: float) -> None:
     """Accepts the fit at this lambda unless it was given up, and decides whether to go on."""
     state = walk.state
+    if state.outcome == RUNNING and not abs(dev_ratio) < np.inf:
+        state.outcome = DIVERGED
     if state.outcome > FINISHED:
         return
     walk.dev_ratio[state.solved] = dev_ratio

@@ -6,7 +6,7 @@ from rlike._glmnet.families.base import Family
 from rlike._glmnet.problem import Path
 from rlike._glmnet.training import Training
 from rlike._glmnet.walk import Plan
-from rlike._kernels.descent import admit_violators, may_continue
+from rlike._kernels.descent import admit_violators, may_continue, score_null_model
 from rlike._kernels.elementary import exp
 from rlike._kernels.jit import bare_inner, bare_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
@@ -50,8 +50,7 @@ def _follow(
 ) -> None:
     state = walk.state
     weight, likelihood = _expand(model, counts, shares, link)
-    if not state.passes:
-        model.rescore(walk)
+    score_null_model(walk, model)
     while next_lambda(walk):
         while may_continue(state):
             change, intercept_change = newton_step(walk, model, link)

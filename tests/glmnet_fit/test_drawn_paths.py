@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from glmnet_fit.problems import in_full
 from golden import assert_close, each_case
 from scipy.sparse import csc_array
 
@@ -19,13 +20,12 @@ def solve(case):
 
 
 @pytest.mark.filterwarnings("ignore:class .* has only")
-@each_case("glmnet/drawn")
+@each_case("glmnet_fit/drawn")
 def test_path_equals_r(case):
     path, kept = solve(case), case["kept"].astype(int) - 1
     assert (len(path.lambdas), path.npasses) == (case["count"], case["npasses"])
     assert (path.warning is not None) == case["cut_short"]
-    beta = np.zeros((case["x"].shape[1], *path.coefficients.shape[1:]))
-    beta[path.active] = path.coefficients
+    beta = in_full(path, case["x"].shape[1])
     assert_close(beta[..., kept], np.stack(case["beta"], axis=1))
     # Adding 1 gives a scale to values that are zero but for rounding.
     assert_close(1 + path.intercepts[:, kept], 1 + case["a0"])

@@ -1,0 +1,146 @@
+"""What must hold of any path: it is optimal, and no shortcut changes it."""
+
+import pickle
+import tracemalloc
+
+import numba
+import numpy as np
+import pytest
+from glmnet_fit.problems import MODELS, draw, in_full, read, solve
+from golden import assert_close
+from scipy import sparse
+
+from rlike._folds import make_folds
+from rlike._glmnet import training, walk
+from rlike._glmnet.gram import path_from_moments
+from rlike._glmnet.solve import FoldSolver, solve_path
+from rlike._kernels import elementary
+from rlike._moments import moments
+
+each_model = pytest.mark.parametrize("model", MODELS)
+
+
+def assert_same(actual, expected, intercepts=True):
+    assert actual.npasses == expected.npasses
+    assert actual.active.tolist() == expected.active.tolist()
+    assert_close(actual.lambdas, expected.lambdas)
+    assert_close(actual.coefficients, expected.coefficients)
+    assert_close(1 + actual.dev_ratio, 1 + expected.dev_ratio)
+    if intercepts:
+        assert_close(actual.intercepts, expected.intercepts)
+
+
+@each_model
+@pytest.mark.parametrize("seed", range(4))
+def test_converged_fits_meet_the_optimality_conditions(model, seed):
+    x, y = draw(model, seed)
+    random = np.random.default_rng(seed)
+    alpha, weights = (1.0, 0.6, 0.2, 0.0)[seed], random.uniform(0.5, 2, len(x))
+    penalty = np.r_[0, random.uniform(0.5, 2, 7)]
+    problem, options = read(
+        model,
+        sparse.csr_array(x) if seed % 2 else x,
+        y,
+        alpha=alpha,
+        weights=weights,
+        penalty_factor=penalty,
+        lambda_=[0.1, 0.03],
+        thresh=1e-18,
+    )
+    path = solve_path(problem, options)
+    shares, penalty = weights / weights.sum(), (penalty / penalty.mean())[:, None]
+    deviations = np.sqrt(shares @ (x - shares @ x) ** 2)[:, None]
+    beta = in_full(path, 8)[..., -1]
+    fitted = problem.family.inverse_link(x @ beta + path.intercepts[:, -1])
+    residuals = problem.y.reshape(len(x), -1)[:, -beta.shape[1] :] - fitted
+    np.testing.assert_allclose(shares @ residuals, 0, atol=1e-7)
+
+    ridge = 0.03 * (1 - alpha)
+    if problem.family.name == "gaussian":  # Its penalty applies to a standardised y.
+        ridge /= np.sqrt(shares @ (y - shares @ y) ** 2)
+    beta = beta * deviations
+    pull = (x.T * shares) @ residuals / deviations - ridge * penalty * beta
+    joint = model in ("grouped", "mgaussian")
+    size = (lambda v: np.linalg.norm(v, axis=1, keepdims=True)) if joint else np.abs
+    assert (size(pull) <= 0.03 * alpha * penalty + 1e-7).all()
+    direction = beta / np.maximum(size(beta), 1e-300)
+    np.testing.assert_allclose((pull - 0.03 * alpha * penalty * direction)[beta != 0], 0, atol=1e-7)
+
+
+@each_model
+def test_sparse_equals_dense(model):
+    x, y = draw(model)
+    x[:, 4], x[:, 5], x[:, 6] = 0, 1.5, x[:, 6] + 1e7
+    assert_same(solve(model, sparse.csc_matrix(x), y), solve(model, x, y))
+
+
+@each_model
+def test_columns_far_from_zero_lose_no_digits(model):
+    x, y = draw(model)
+    assert_same(solve(model, x + 1e7, y), solve(model, x, y), intercepts=False)
+
+
+@each_model
+@pytest.mark.parametrize("folds", [3, 45])
+def test_a_fold_is_fitted_as_if_its_rows_were_absent(model, folds):
+    x, y = draw(model)
+    codes = np.arange(len(x)) % folds
+    x[:, 7] = codes == 1  # Constant once this fold is held out.
+    problem, options = read(model, x, y, weights=1 + codes % 2, nlambda=20)
+    solver = FoldSolver(problem, options, make_folds(len(x), folds, codes))
+    expected = solve_path(problem.take(codes != 1), options)
+    assert_same(solver.solve(1), expected)
+    assert_same(pickle.loads(pickle.dumps(solver)).solve(1), expected)
+    assert_same(solve_path(problem, options, np.flatnonzero(codes != 1)), expected)
+
+
+@pytest.mark.parametrize("model", ["covariance", "naive"])
+def test_moments_give_the_path_of_wide_rows(model):
+    x, y = draw(model, rows=40, columns=520)
+    problem, options = read(model, x, y)
+    assert_same(path_from_moments(moments(x, y), options), solve_path(problem, options))
+
+
+@pytest.mark.parametrize("model", list(MODELS)[1:])
+def test_the_sketch_changes_nothing(model, monkeypatch):
+    x, y = draw(model, rows=61, columns=600)
+    x[0, ::7] *= 50
+    x[:, ::5] += 1e6
+    sketched = solve(model, x, y, nlambda=40, lambda_min_ratio=0.1)
+    monkeypatch.setattr(training, "_FEWEST_COLUMNS_TO_SKETCH", 10**9)
+    plain = solve(model, x, y, nlambda=40, lambda_min_ratio=0.1)
+    assert sketched.npasses == plain.npasses
+    assert np.array_equal(sketched.coefficients, plain.coefficients)
+
+
+@each_model
+def test_returning_to_python_at_every_lambda_changes_nothing(model, monkeypatch):
+    x, y = draw(model)
+    whole = solve(model, x, y)
+    monkeypatch.setattr(walk, "_VALUES_PER_CHUNK", 0)
+    monkeypatch.setattr(walk, "_FIRST_CAPACITY", 1)
+    assert_same(solve(model, x, y), whole)
+
+
+def test_sparse_input_is_never_made_dense():
+    random = np.random.default_rng(0)
+    places = random.integers(20_000, size=100_000), random.integers(2_000, size=100_000)
+    x = sparse.csc_array((random.normal(size=100_000), places))
+    problem, options = read("naive", x, x[:, :5] @ np.ones(5), dfmax=20)
+    solve_path(problem, options)
+    tracemalloc.start()
+    solve_path(problem, options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * (x.data.nbytes + x.indices.nbytes)
+
+
+def test_exp_and_log_are_accurate():
+    @numba.njit
+    def apply(values):
+        return [(elementary.exp(value), elementary.log(abs(value))) for value in values]
+
+    values = np.r_[np.random.default_rng(0).uniform(-700, 700, 500), 1e-300, 1 - 1e-9, 1, 2]
+    exps, logs = np.transpose(apply(values))
+    assert_close(exps / np.exp(values), np.ones(len(values)), "rounding")
+    assert_close(logs, np.log(np.abs(values)), "rounding")
