@@ -1,5 +1,7 @@
 """R's `matrix`."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +10,19 @@ from rlike._data.recycling import recycle
 from rlike._warn import warn
 
 _MOST_CELLS = 2**31 - 1
+
+
+def _by_column(data: ArrayLike | None) -> np.ndarray:
+    """A flat copy."""
+    if isinstance(data, range):
+        return np.arange(data.start, data.stop, data.step)
+    try:
+        values = np.array(np.nan if data is None else data, order="F")
+    except ValueError as error:
+        raise ValueError("the rows of data differ in length") from error
+    if values.dtype == object and not values.ndim:
+        raise TypeError(f"data must be a value or a sequence, not {type(data).__name__}")
+    return values.ravel(order="F")
 
 
 def _extent(name: str, value: float | None) -> int | None:
@@ -50,11 +65,8 @@ def matrix(
     array([[1, 3, 5],
            [2, 4, 6]])
     """
-    order = "C" if _checks.flag("byrow", byrow) else "F"
-    if isinstance(data, range):
-        values = np.arange(data.start, data.stop, data.step)
-    else:
-        values = np.array(np.nan if data is None else data, order="F").ravel(order="F")
+    order: Literal["C", "F"] = "C" if _checks.flag("byrow", byrow) else "F"
+    values = _by_column(data)
     height, width = _extent("nrow", nrow), _extent("ncol", ncol)
     if height is None:
         width = 1 if width is None else width

@@ -37,6 +37,8 @@ def _options(default_sep: str, given: dict[str, Any]) -> Options:
         raise TypeError("header must be True or False; to start at a later line, pass skip")
     if not isinstance(given["quote"], str):
         raise TypeError(f"quote must be a string, not {type(given['quote']).__name__}")
+    if given["dec"] == "":
+        raise ValueError("dec must be one ASCII symbol, not ''")
     nrows = optional(_checks.whole_number, "nrows")
     return Options(
         header=given["header"],

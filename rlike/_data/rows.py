@@ -139,6 +139,8 @@ def _as_rows(x: Any) -> Any:
     if is_sparse(x):
         return x.tocsr()
     if isinstance(x, (list, tuple)) and x and np.ndim(x[0]):
+        if len(set(map(np.shape, x))) > 1:
+            raise ValueError("the rows of x differ in length")
         return np.array(x)
     if is_frame(x):
         if not hasattr(x, "shape") or is_partitioned(x):

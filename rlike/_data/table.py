@@ -16,6 +16,7 @@ from rlike._data.names import make_names
 from rlike._warn import warn
 
 _CELLS_TO_INSPECT = 100
+_ROW_NUMBER = re.compile("[1-9][0-9]{0,8}")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,10 @@ def _separator(text: str, options: Options) -> str:
         return sep
     head = head_with(guess)
     has_numbers = any(map(layout.count_numbers, head))
-    if guess == WHITESPACE and not (has_numbers and any(len(r.fields) > 1 for r in head[:2])):
+    has_header = len(head[0].fields) > 1 or any(
+        layout.looks_like_header(head, k, options.na_strings) for k in range(1, len(head))
+    )
+    if guess == WHITESPACE and not (has_numbers and has_header):
         return sep  # One column of text with spaces in it.
     if options.sep is None:
         return guess
@@ -99,7 +103,9 @@ def _check_widths(rows: Iterable[Record], width: int, offset: int, options: Opti
     """A long row is an error. A short one is filled if `fill` says so, or with a warning."""
     for row in rows:
         count = len(row.fields)
-        problem = f"line {offset + row.first_line} has {count} fields, not {width}"
+        problem = (
+            f"line {offset + row.first_line} has {count} field{'s' * (count > 1)}, not {width}"
+        )
         if count > width:
             raise ValueError(f"{problem}; check sep, quote and skip")
         if count < width and options.fill is False:
@@ -155,6 +161,22 @@ def _warn_of_numbers_as_text(name: str, column: pd.Series, dec: str) -> None:
             f"column {name!r} is read as text because of {marked[0]!r}; "
             f"if that has a decimal mark, pass dec={other!r}"
         )
+
+
+def _convert_text_columns(
+    frame: pd.DataFrame, names: list[str], dec: str, named: bool, options: Options
+) -> None:
+    for j, dtype in enumerate(frame.dtypes.tolist()):
+        if dtype.kind != "O":
+            continue
+        cells = frame[j].to_numpy()
+        if named and not j and not all(map(_ROW_NUMBER.fullmatch, cells)):
+            continue  # Row names such as 007 stay as they are.
+        column = convert_text(cells, dec, options.na_strings, options.strip_white)
+        if column.dtype.kind == "O":
+            _warn_of_numbers_as_text(names[j], column, dec)
+            column = to_factor(column) if options.strings_as_factors else column
+        frame.isetitem(j, column)
 
 
 def _row_index(frame: pd.DataFrame, row_names: object) -> pd.DataFrame:
@@ -217,24 +239,13 @@ def read_text(text: str, options: Options) -> pd.DataFrame:
     frame = _parse(body, head, len(names) + named, sep, dec, named, options.skip + offset, options)
 
     row_names = options.row_names
-    if named and all(row.fields[-1] == "" for row in head):
-        named = not frame.iloc[:, -1].isna().all()
-        if not named:  # Only a separator at the end of each row.
-            frame = frame.iloc[:, :-1]
+    if named and all(row.fields[-1] == "" for row in head) and frame.iloc[:, -1].isna().all():
+        named = False  # The extra field comes of a separator at the end of each row.
+        del frame[len(names)]
     if named:
         names = ["row.names", *names]
         row_names = 1 if row_names is None else row_names
-    for j, dtype in enumerate(frame.dtypes.tolist()):
-        if dtype.kind != "O":
-            continue
-        cells = frame[j].to_numpy()
-        if named and not j and not all(re.fullmatch("[1-9][0-9]{0,8}", cell) for cell in cells):
-            continue
-        column = convert_text(cells, dec, options.na_strings, options.strip_white)
-        if column.dtype.kind == "O":
-            _warn_of_numbers_as_text(names[j], column, dec)
-            column = to_factor(column) if options.strings_as_factors else column
-        frame.isetitem(j, column)
+    _convert_text_columns(frame, names, dec, named, options)
     frame.columns = names
     frame = frame if row_names is None else _row_index(frame, row_names)
     return frame.copy()  # One block per type, which later operations need to be quick.

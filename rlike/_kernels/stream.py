@@ -57,7 +57,7 @@ def next_uniform(state: np.ndarray) -> float:
 @kernel
 def fill_uniform(state: np.ndarray, out: np.ndarray, low: float, width: float) -> None:
     """Fills `out` as repeated calls of `low + width * next_uniform(state)` would."""
-    done, position = 0, np.int64(state[POSITION])
+    done, position = 0, state[POSITION]
     while done < out.size:
         if position >= BLOCK:
             refill(state)

@@ -15,7 +15,7 @@ def fill_indices(state: np.ndarray, limit: int, shrink: int, out: np.ndarray) ->
     A candidate joins the high halves of several outputs and keeps as many low bits as the limit
     needs. It is always stored, and overwritten if rejected: a branch would be mispredicted.
     """
-    done, position = 0, np.int64(state[POSITION])
+    done, position = 0, state[POSITION]
     while done < out.size:
         bits = math.ceil(math.log2(limit))
         pieces, mask = bits // 16 + 1, (1 << bits) - 1
@@ -25,7 +25,7 @@ def fill_indices(state: np.ndarray, limit: int, shrink: int, out: np.ndarray) ->
             if position >= BLOCK:
                 refill(state)
                 position = 0
-            candidate = (candidate << 16) | (np.int64(state[OUTPUTS + position]) >> 16)
+            candidate = (candidate << 16) | (state[OUTPUTS + position] >> 16)
             position += 1
         out[done] = candidate & mask
         if out[done] < limit:
@@ -41,13 +41,13 @@ def fill_indices(state: np.ndarray, limit: int, shrink: int, out: np.ndarray) ->
         if shrink and tries > limit - (mask + 1) // 2:
             tries = limit - (mask + 1) // 2
         for _ in range(tries):
-            high = np.int64(state[np.uint64(OUTPUTS + position)]) & 0xFFFF0000
+            high = state[np.uint64(OUTPUTS + position)] & 0xFFFF0000
             position += pieces
-            candidate = (high | np.int64(state[np.uint64(OUTPUTS + position - 1)]) >> 16) & mask
+            candidate = (high | state[np.uint64(OUTPUTS + position - 1)] >> 16) & mask
             out[np.uint64(done)] = candidate
-            accepted = np.int64(candidate < limit)
+            accepted = candidate < limit
             done += accepted
-            limit -= accepted & shrink
+            limit -= accepted * shrink
     state[POSITION] = position
 
 

@@ -1,5 +1,7 @@
 """Sampling with unequal probabilities."""
 
+from typing import Any
+
 import numpy as np
 
 from rlike._kernels.jit import inner, kernel
@@ -93,8 +95,9 @@ def build_aliases(shares: np.ndarray, queue: np.ndarray, donor: int, aliases: np
 def fill_from_aliases(
     state: np.ndarray, shares: np.ndarray, aliases: np.ndarray, out: np.ndarray
 ) -> None:
+    no_shrinking: Any = np.int64(0)  # A literal would compile the callee again.
     for i in range(out.size):
-        fill_indices(state, shares.size, np.int64(0), out[i : i + 1])
+        fill_indices(state, shares.size, no_shrinking, out[i : i + 1])
         item = out[i]
         alias = aliases[item]
         out[i] = item if next_uniform(state) < shares[item] else alias

@@ -34,7 +34,7 @@ def _population(x: Any) -> tuple[int, Callable[[np.ndarray], Any]]:
     if isinstance(x, Real) or (isinstance(x, np.ndarray) and not x.ndim):
         return int(_checks.number("x", np.asarray(x).item(), 0, _MOST_ITEMS)), _from_one
     if isinstance(x, range):
-        _checks.number("the length of x", len(x), 0, _MOST_ITEMS)
+        _checks.number("each end of x", max(x.start, x.stop, key=abs), -_MOST_ITEMS, _MOST_ITEMS)
         return len(x), lambda positions: x.start + x.step * positions
     if isinstance(x, np.ndarray):
         return x.size, x.ravel(order="F").take if x.ndim > 1 else x.take
@@ -96,6 +96,10 @@ def sample(
     if count > n and not (replace and n):
         advice = "; pass replace=True to draw items again" if n else ""
         raise ValueError(f"size is {count}, but x has only {n} items{advice}")
+    if hasattr(prob, "iloc") and hasattr(x, "iloc") and x.ndim == 1:
+        from rlike._frames import require_same_order
+
+        require_same_order(prob, "prob", x.index, "x")
     with shared_stream() as state:
         if prob is None:
             return fetch(draw_positions(state, n, count, replace))

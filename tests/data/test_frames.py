@@ -1,0 +1,141 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from golden import assert_close
+from scipy import sparse
+
+import rlike as r
+from rlike._data.factor import level_names
+
+COLUMNS = {"a": [1, 2, 3], "b": [True, False, True], "c": ["x", "y", "z"]}
+
+
+def test_rows_past_the_end_keep_labels_and_logicals():
+    frame = pd.DataFrame(COLUMNS, index=[7, 7, 9]).assign(f=pd.Categorical(["u", "v", "u"]))
+    with pytest.warns(UserWarning, match="2 of the rows"):
+        result = r.rows(frame, [3, 4, 2, np.nan])
+    assert list(result.index) == [9, "NA", 7, "NA.1"]
+    assert result.isna().all(axis=1).tolist() == [False, True, False, True]
+    assert [str(result[name].dtype) for name in "abf"] == ["float64", "boolean", "category"]
+    assert frame["b"].dtype == bool
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table])
+def test_rows_of_other_frames_keep_their_type(make):
+    assert r.rows(make(COLUMNS), -2).equals(make({k: v[::2] for k, v in COLUMNS.items()}))
+    assert len(r.rows(make(COLUMNS), 0)) == 0
+    with pytest.warns(UserWarning, match="rows of NaN"):
+        result = r.rows(make(COLUMNS), [5, 1])
+    assert result.equals(make({k: [None, v[0]] for k, v in COLUMNS.items()}))
+
+
+@pytest.mark.parametrize(
+    "convert", [np.ascontiguousarray, np.asfortranarray, np.ndarray.tolist, sparse.csc_array]
+)
+def test_rows_of_matrices(convert):
+    x = np.arange(12).reshape(4, 3)
+    result = r.rows(convert(x), np.array([4, 1], np.uint8))
+    assert (sparse.coo_array(result).toarray() == x[[3, 0]]).all()
+    assert r.rows(convert(x), 2).shape == (1, 3)
+
+
+def test_rows_by_name():
+    x = pd.Series([1, 2, 3], index=["p", "q", "r"])
+    assert r.rows(x, ["r", "p"]).tolist() == [3, 1]
+
+
+def test_results_are_copies():
+    x = np.arange(4.0)
+    for result in (r.rows(x, [1, 2, 3, 4]), r.matrix(x), r.scale(x, False, False)):
+        assert not np.shares_memory(result, x)
+
+
+def test_matrix_reads_a_matrix_by_column():
+    assert r.matrix([[1, 2], [3, 4]], nrow=1).tolist() == [[1, 3, 2, 4]]
+    assert np.isnan(r.matrix(nrow=2, ncol=2)).all()
+
+
+def test_scale_keeps_labels_and_can_be_repeated_on_new_rows():
+    train = pd.DataFrame({"a": [1, 2, 3], "b": [10.0, 30.0, 50.0]}, index=[5, 3, 1])
+    scaled = pickle.loads(pickle.dumps(r.scale(train)))
+    expected = pd.DataFrame({"a": [-1.0, 0, 1], "b": [-1.0, 0, 1]}, index=train.index)
+    pd.testing.assert_frame_equal(scaled, expected)
+    pd.testing.assert_series_equal(r.scale(train["b"]), expected["b"])
+    assert_close(
+        r.scale(train, scaled.attrs["scaled:center"], scaled.attrs["scaled:scale"]), scaled
+    )
+    assert_close(r.scale(train[["b", "a"]], train.mean(), train.std()), scaled)
+    assert len(pd.concat([scaled, scaled])) == 6
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table])
+def test_scale_of_other_frames_keeps_their_type(make):
+    assert r.scale(make({"a": [1, None, 2, 3]})).equals(make({"a": [-1.0, None, 0.0, 1.0]}))
+
+
+def test_scale_loses_nothing_to_an_offset():
+    assert np.isnan(r.scale(np.full((1001, 2), 0.1))).all()
+    assert_close(r.scale(1e15 + np.array([0.0, 1, 2])), [-1, 0, 1], "exact")
+
+
+def test_factor_of_a_categorical_drops_unused_levels_and_keeps_the_order():
+    x = pd.Categorical(["lo", "hi", None], ["lo", "mid", "hi"], ordered=True)
+    result = r.factor(pd.Series(x))
+    assert (list(result.categories), list(result.codes)) == (["lo", "hi"], [0, 1, -1])
+    assert result.ordered
+
+
+@pytest.mark.parametrize(
+    ("x", "names"),
+    [
+        (pd.Series([10, None, 9], dtype="Int64"), ["9", "10"]),
+        (pd.Series([True, None, False], dtype="boolean"), ["FALSE", "TRUE"]),
+        (pd.Series(["b", None, "A"], dtype="string[pyarrow]"), ["A", "b"]),
+        (pd.to_datetime(["2020-02-01", None, "2019-01-01"]), ["2019-01-01", "2020-02-01"]),
+        (pl.Series(["b", None, "A"]), ["A", "b"]),
+        ([10, "9", "10"], ["10", "9"]),
+        (np.arange(127, dtype=np.int8), list(map(str, range(127)))),
+        (pd.Categorical(range(127)), list(map(str, range(127)))),
+        ([np.inf, 1.0, -np.inf, 0.0], ["-Inf", "0", "1", "Inf"]),
+        ([], []),
+        ([None], []),
+    ],
+)
+def test_factor_levels_of_every_type(x, names):
+    assert level_names(r.factor(x).categories) == names
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: r.rows([1, 2], [-1, 2]), "cannot mix"),
+        (lambda: r.rows([1, 2], [-1, np.nan]), "cannot mix"),
+        (lambda: r.rows([1, 2], "a"), "i must hold"),
+        (lambda: r.rows([1, 2], None), "i must hold"),
+        (lambda: r.rows([1, 2], slice(1, 2)), "slice"),
+        (lambda: r.rows([1, 2], pd.Categorical([2])), "factor"),
+        (lambda: r.rows(5, 1), "x must"),
+        (lambda: r.rows([[1, 2], [3]], 1), "rows of x"),
+        (lambda: r.rows(pl.LazyFrame(COLUMNS), 1), "lazy"),
+        (lambda: r.rows(pd.Series([1, 2]), pd.Series([True, False], [1, 0])), "another order"),
+        (lambda: r.matrix([1, 2], nrow=0), "nrow is 0"),
+        (lambda: r.matrix(0, ncol=-1), "ncol must"),
+        (lambda: r.matrix(0, 10**6, 10**6), "nrow times ncol"),
+        (lambda: r.matrix([[1, 2], [3]]), "data"),
+        (lambda: r.matrix({1, 2}), "data"),
+        (lambda: r.scale(pd.DataFrame(COLUMNS)), "column 'c'"),
+        (lambda: r.scale(np.eye(2), center=[1, 2, 3]), "center has 3"),
+        (lambda: r.scale(pd.DataFrame({"a": [1]}), scale={"b": 1}), "column 'a'"),
+        (lambda: r.factor([1], levels=[1, 1.0]), "more than once"),
+        (lambda: r.factor([1, 2, 3], labels=["a", "b"]), "labels has 2"),
+        (lambda: r.factor(np.eye(2)), "x must"),
+        (lambda: r.factor([{1}, {2}]), "x must"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
