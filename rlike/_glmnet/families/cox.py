@@ -1,15 +1,15 @@
 """Survival times, by Cox's partial likelihood."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rlike._frames import is_sparse
 from rlike._glmnet.families.base import Family
 from rlike._glmnet.partial_likelihood import deviance_over, empty_sums, risk_sets
-from rlike._glmnet.problem import Path
+from rlike._glmnet.problem import Control, Path
 from rlike._glmnet.scaling import Scaling
 from rlike._glmnet.survival import Survival, as_survival
 from rlike._glmnet.training import Training
@@ -17,12 +17,11 @@ from rlike._glmnet.walk import NothingToFit, Plan
 from rlike._kernels.columns import dot
 from rlike._kernels.descent import admit_violators, may_continue
 from rlike._kernels.hazards import DIAGONAL, EFRON_AS_IN_R, UPPER_BOUND, Hazards, differentiate
-from rlike._kernels.jit import bare_inline, bare_inner, bare_kernel
+from rlike._kernels.jit import bare_inner, bare_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
 from rlike._kernels.risk_sets import RiskSets, RiskSums, deviance_at, sum_risks
 from rlike._kernels.walk import (
     FINISHED,
-    TOO_MANY_PASSES,
     Walk,
     last_gain,
     next_lambda,
@@ -35,6 +34,11 @@ from rlike._prepare import Prepared
 # where a mean is 10 standard deviations from 0, and near its start from 30. Beyond this, centre.
 _FARTHEST_UNCENTRED_MEAN = 12.0
 _NEGLIGIBLE = 1e-10  # R's zero, for a penalty and for a row's curvature.
+_DIVERGED = "the Cox fit diverges; try a larger lambda or a stronger penalty"
+
+
+class _Diverged(ValueError):
+    pass
 
 
 class _Likelihood(NamedTuple):
@@ -42,7 +46,7 @@ class _Likelihood(NamedTuple):
     sums: RiskSums
     hazards: Hazards
     rule: int  # For the curvature.
-    negligible: float  # A row with less curvature, and about as little score, sits a step out.
+    negligible: float  # As in R for dense x, a row with less curvature sits a step out.
     link: np.ndarray
     score: np.ndarray
     previous_link: np.ndarray  # As at the last expansion.
@@ -63,8 +67,7 @@ def _expand(model: RowModel, fit: _Likelihood) -> float:
         score = residuals[i]
         change += (score - fit.score[i]) * (link[i] - fit.previous_link[i])
         fit.score[i], fit.previous_link[i] = score, link[i]
-        idle = (abs(weights[i]) <= fit.negligible) & (abs(score) <= 100 * fit.negligible)
-        residuals[i] = 0.0 if idle else score
+        residuals[i] = 0.0 if abs(weights[i]) < fit.negligible else score
     return abs(change)
 
 
@@ -80,18 +83,18 @@ def _gradient_vanishes(walk: Walk, model: RowModel, score: np.ndarray) -> bool:
 
 
 @bare_inner
-def _is_plausible(walk: Walk, model: RowModel, dev_ratio: float) -> bool:
-    """Steps also come to rest far from the optimum: after a wild one, or on negative curvature."""
+def _is_plausible(walk: Walk, model: RowModel, score: np.ndarray, dev_ratio: float) -> bool:
+    """Steps also come to rest far from the optimum: on negative curvature, with rows that matter
+    sitting out, or after a wild step.
+    """
     for j in walk.active[: walk.state.active_count]:
         if walk.beta[0, j] and model.terms[0, j].curvature + walk.state.l2 * walk.penalty[j] <= 0:
             return False
-    return last_gain(walk, dev_ratio) > -0.01  # At the optimum, a lesser penalty never fits worse.
-
-
-@bare_inline
-def _give_up(state: Any) -> None:
-    """The iteration has diverged, so no number of passes would do."""
-    state.outcome, state.passes = TOO_MANY_PASSES, state.maxit + 1
+    ignored = 0.0
+    for i in range(score.size):
+        ignored += abs(score[i] - model.residuals[0, i])
+    # At the optimum, a lesser penalty never fits worse.
+    return ignored < 1e-3 and last_gain(walk, dev_ratio) > -0.01
 
 
 @bare_kernel
@@ -106,32 +109,30 @@ def _follow(walk: Walk, model: RowModel, fit: _Likelihood, null: float, thresh: 
             newton_step(walk, model, fit.link)
             change = _expand(model, fit)
             if not change < np.inf:
-                _give_up(state)
+                raise _Diverged(_DIVERGED)
             settled = change <= thresh and (not flat or _gradient_vanishes(walk, model, fit.score))
             if state.outcome > FINISHED or (settled and not admit_violators(walk, model)):
                 break
         left = deviance_at(fit.sets, fit.link, fit.sums) if state.active_count else null
         dev_ratio = 1 - left / null
-        if state.outcome <= FINISHED and not _is_plausible(walk, model, dev_ratio):
-            _give_up(state)
+        if state.outcome <= FINISHED and not _is_plausible(walk, model, fit.score, dev_ratio):
+            raise _Diverged(_DIVERGED)
         record(walk, dev_ratio, recent_gain(walk, dev_ratio))
 
 
 def _solve(training: Training) -> Path:
-    """By R's iteration; where that does not converge, by one with shorter and safer steps."""
-    maxit = training.options.control.maxit
-    path = None
-    with suppress(ValueError):  # Any cause but the iteration will show again below.
-        path = _walk(training, EFRON_AS_IN_R if training.options.cox_ties == "efron" else DIAGONAL)
-        if path.warning is None or path.npasses <= maxit:
+    """By R's iteration; where that fails, by one with safer steps."""
+    options, paths = training.options, []
+    # A user who lowers maxit wants to stop there, so running out of passes is then no failure.
+    patient = options.control.maxit >= Control.maxit
+    with suppress(ValueError if patient else _Diverged):  # Bad data will show again below.
+        path = _walk(training, EFRON_AS_IN_R if options.cox_ties == "efron" else DIAGONAL)
+        if not (patient and path.warning and path.npasses > options.control.maxit):
             return path
-    try:
-        second = _walk(replace(training, progress=None), UPPER_BOUND)
-    except ValueError:
-        if path is None:
-            raise
-        return path
-    return second if path is None or second.npasses <= maxit else path
+        paths.append(path)
+    with suppress(ValueError) if paths else nullcontext():
+        paths.append(_walk(replace(training, progress=None), UPPER_BOUND))
+    return max(paths, key=lambda path: len(path.lambdas))
 
 
 def _walk(training: Training, rule: int) -> Path:
@@ -152,7 +153,7 @@ def _walk(training: Training, rule: int) -> Path:
         empty_sums(sets),
         _empty_hazards(training, len(sets.ends_stratum)),
         rule,
-        0.0 if is_sparse(problem.x) else _NEGLIGIBLE,
+        0.0 if is_sparse(problem.x) or rule == UPPER_BOUND else _NEGLIGIBLE,
         link,
         *np.zeros((2, len(link))),
     )
