@@ -8,7 +8,7 @@ import pandas as pd
 from rlike._frames import as_matrix, require_finite
 from rlike._kernels.neighbour_scan import fill_distances
 from rlike._knn.methods import Points
-from rlike._knn.search import in_safe_units, in_tasks
+from rlike._knn.search import in_safe_units, in_tasks, overflow_error
 from rlike._prepare import Columns
 
 MOST_DISTANCES = 2**31
@@ -62,6 +62,8 @@ def rdist(
             part = slice(start, min(start + step, places[-1] + 1))
             fill_distances(values, np.array(left[part], order="C"), table[part])
             np.sqrt(table[part], out=table[part])
+            if float(table[part].max(initial=0)) / unit == np.inf:
+                raise overflow_error()
 
     in_tasks(fill, np.arange(len(left)), right.size * 0.1 + 2 * len(right), n_jobs, trace_it)
     if unit != 1:

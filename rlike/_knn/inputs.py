@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
+from numbers import Real
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -26,8 +27,10 @@ def formula_form(*names: str) -> Callable[[Function], Function]:
     """
 
     def decorate(function: Function) -> Function:
-        own = list(inspect.signature(function).parameters)[: len(names)]
+        parameters = inspect.signature(function).parameters
+        own = list(parameters)[: len(names)]
         renamed = dict(zip(names, own, strict=True))
+        required = [n for n in names if parameters[renamed[n]].default is inspect.Parameter.empty]
 
         @wraps(function)
         def either_form(*args: Any, **kwargs: Any) -> Any:
@@ -38,6 +41,9 @@ def formula_form(*names: str) -> Callable[[Function], Function]:
                         raise TypeError(f"{name} is not an argument when there is a formula")
                     if name in names[: len(args)]:
                         raise TypeError(f"{name} is given both by position and by name")
+                for name in required[len(args) :]:
+                    if name not in kwargs:
+                        raise TypeError(f"{function.__name__}() with a formula needs {name}")
                 kwargs = {renamed.get(name, name): value for name, value in kwargs.items()}
             elif "formula" in kwargs:
                 raise TypeError(f"formula must be a string such as 'y ~ x', not {formula!r}")
@@ -111,7 +117,7 @@ class TestRows(NamedTuple):
 def read_test_rows(columns: Columns, test: Any, name: str = "test") -> TestRows:
     if test is None:
         raise TypeError(f"{name} is needed; for leave-one-out classification, use knn_cv")
-    x, index, _ = columns.replay(test, name)
+    x, index, _ = columns.replay([test] if isinstance(test, Real) else test, name)
     if columns.blueprint is not None and (missing := np.isnan(x).any(axis=1)).any():
         require_finite(np.where(missing[:, None], 0, x), name, columns.names)
         return TestRows(x[~missing], index, ~missing)

@@ -43,11 +43,11 @@ def in_safe_units(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.n
         return train, test, 1.0
     unit = 2.0 ** min(-math.frexp(sizes[len(sizes) // 2])[1], 1000)
     if max(float(np.abs(x).max(initial=0)) for x in (train, test)) * unit == math.inf:
-        raise _overflow()
+        raise overflow_error()
     return train * unit, test * unit, unit
 
 
-def _overflow() -> ValueError:
+def overflow_error() -> ValueError:
     return ValueError("some rows are so far from the rest that their squared distances overflow")
 
 
@@ -134,7 +134,7 @@ def search(
         if len(missed) and isinstance(method, Products):
             missed = run(Scan(points, depth, len(x)), missed)
         if len(missed):
-            raise _overflow()
+            raise overflow_error()
 
     method = choose_method(points, x, depth, n_jobs)
     if isinstance(method, Tree):  # Neighbouring queries visit the same leaves, while in cache.

@@ -20,7 +20,7 @@ def data():
 
 
 def test_any_number_of_ties():
-    pred, prob = r.knn(np.zeros(999), [0], ["a", "a", "b"] * 333, prob=True)
+    pred, prob = r.knn(np.zeros(999), 0, ["a", "a", "b"] * 333, prob=True)
     assert (pred[0], prob[0]) == ("a", 2 / 3)
 
 
@@ -129,6 +129,8 @@ BAD_CALLS = {
     "n must be between": lambda: r.make_grid(X, 10**6),
     "column 'v' is constant": lambda: r.plot_boundary(X.assign(v=1), CL),
     "column 'u' of b has a missing": lambda: r.rdist(X, X.assign(u=np.nan)),
+    "distances overflow": lambda: r.rdist([0, 1, 2, 1e200]),
+    "with a formula needs test": lambda: r.knn("u ~ v", X),
     "over the limit": lambda: r.rdist(np.ones(10**5)),
 }
 
