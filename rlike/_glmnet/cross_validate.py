@@ -1,44 +1,35 @@
-"""Fits and scores every fold, beside the fit to all rows."""
+"""Fits and scores every fold beside the fit to all rows, and gathers the result."""
 
 from __future__ import annotations
 
 import operator
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rlike._folds import Folds
 from rlike._glmnet import refit
 from rlike._glmnet.coefficients import Coefficients
+from rlike._glmnet.cv_plan import CvPlan
+from rlike._glmnet.cv_result import CvGlmnetFit, CvRelaxedFit, HeldOut
 from rlike._glmnet.problem import Options, Path
-from rlike._glmnet.relax import Relaxation
-from rlike._glmnet.scoring import Score, Scorer
-from rlike._glmnet.solve import FoldSolver
+from rlike._glmnet.relax import Relaxation, RelaxedFit, draw_as_r_does
+from rlike._glmnet.result import GlmnetFit
+from rlike._glmnet.scoring import Curve, Score, Scorer, mean_and_error, side_by_side
+from rlike._glmnet.solve import FoldSolver, settle_exclusions
 from rlike._moments import merge
 from rlike._parallel import parallel_map
 from rlike._progress import Progress
+from rlike._warn import warn
 
-
-@dataclass(frozen=True)
-class Plan:
-    """The checked arguments that say how to cross-validate."""
-
-    measure: str
-    grouped: bool = True
-    by_fraction: bool = False  # Whether folds line up by step instead of by lambda.
-    keep: bool = False
-    relaxation: Relaxation | None = None
-    gammas: Sequence[float] = (1.0,)  # Ascending.
-
-    @property
-    def scored_gammas(self) -> list[float]:
-        """The penalised fit is always scored, whether or not it may be chosen."""
-        return sorted({*self.gammas, 1.0})
+_BLOCK_COEFFICIENTS = 2**17  # A wide path is read in blocks of lambdas, and never copied whole.
+_FEWEST_LAMBDAS_IN_BLOCK = 16
 
 
 class FoldOutcome(NamedTuple):
@@ -49,14 +40,16 @@ class FoldOutcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _FoldTask:
+class Study:
+    """All that a fold's task needs. It can be pickled."""
+
     solver: FoldSolver
     scorer: Scorer
     options: Options
-    plan: Plan
+    plan: CvPlan
     folds: Folds
 
-    def run(
+    def run_fold(
         self,
         lambdas: Callable[[], np.ndarray],
         progress: Progress | None,
@@ -70,57 +63,122 @@ class _FoldTask:
         warnings = list(dict.fromkeys(filter(None, (path.warning, relaxed.warning))))
         outcome = FoldOutcome([], [], warnings)
         for gamma in plan.scored_gammas:
-            coefficients = self._aligned(refit.blend(path, relaxed, gamma), lambdas())
-            outcome.scores.append(self.scorer.score(coefficients, rows, moments))
+            scores, links = [], []
+            for coefficients in self._aligned(refit.blend(path, relaxed, gamma), lambdas()):
+                scores.append(self.scorer.score(coefficients, rows, moments))
+                if plan.keep:
+                    links.append(self.scorer.link(coefficients, rows))
+            outcome.scores.append(side_by_side(scores))
             if plan.keep:
-                outcome.links.append(self.scorer.link(coefficients, rows))
+                outcome.links.append(np.concatenate(links))
         return outcome
 
-    def _aligned(self, path: Path, lambdas: np.ndarray) -> Coefficients:
-        if self.plan.by_fraction:
-            steps = np.arange(len(lambdas)).clip(max=len(path.lambdas) - 1)
-            return Coefficients.along(path).take(steps)
-        return Coefficients.along(path, lambdas)
+    def _aligned(self, path: Path, lambdas: np.ndarray) -> Iterator[Coefficients]:
+        """A fold's models that stand for those at `lambdas`, in blocks."""
+        per_lambda = max(path.coefficients.size // len(path.lambdas), 1)
+        size = max(_BLOCK_COEFFICIENTS // per_lambda, _FEWEST_LAMBDAS_IN_BLOCK)
+        for start in range(0, len(lambdas), size):
+            if self.plan.by_fraction:
+                steps = np.arange(len(lambdas))[start : start + size]
+                yield Coefficients.along(path).take(steps.clip(max=len(path.lambdas) - 1))
+            else:
+                yield Coefficients.along(path, lambdas[start : start + size])
 
     def _relaxed(self, path: Path, fold: int, relaxation: Relaxation) -> Path:
         rows = self.folds.training(fold)
-        data: refit.Data
-        if self.solver.moments:
-            data = merge([part for k, part in enumerate(self.solver.moments) if k != fold])
-        else:
-            data = self.scorer.problem.take(rows)
-        return relaxation.apply(path, data, len(rows), self.options)
+        if not self.solver.moments:
+            return relaxation.apply(path, self.scorer.problem.take(rows), len(rows), self.options)
+        moments = merge([part for other, part in enumerate(self.solver.moments) if other != fold])
+        return relaxation.apply(path, moments, len(rows) or moments.rows, self.options)
 
-
-def cross_validate(
-    solver: FoldSolver,
-    scorer: Scorer,
-    options: Options,
-    plan: Plan,
-    folds: Folds,
-    *,
-    n_jobs: int | None,
-    executor: Executor | None,
-    trace_it: bool | None,
-) -> tuple[Path, list[FoldOutcome]]:
-    """The path on all rows, and how each fold's own path does at its lambdas."""
-    task = _FoldTask(solver, scorer, options, plan, folds)
-    held_out = list(enumerate(folds.held_out()))
-    with Progress("cv_glmnet", folds.count + 1, trace_it) as progress:
-        if executor is not None:
-            path = solver.solve(None, progress=progress)
-            run = partial(task.run, path.lambdas.copy, None)
-            return path, parallel_map(run, held_out, progress=progress, executor=executor)
-
+    def run(
+        self, n_jobs: int | None, executor: Executor | None, progress: Progress
+    ) -> tuple[Path, list[FoldOutcome]]:
+        """The path on all rows, and how each fold's own path does at its lambdas."""
+        held_out = list(enumerate(self.folds.held_out()))
         lock, solved = threading.Lock(), list[Path]()
 
         def lambdas() -> np.ndarray:
             with lock:
                 if not solved:
-                    solved.append(solver.solve(None, progress=progress))
+                    solved.append(self.solver.solve(None, progress=progress))
             return solved[0].lambdas
 
+        if executor is not None:
+            task = partial(self.run_fold, lambdas().copy, None)
+            return solved[0], parallel_map(task, held_out, progress=progress, executor=executor)
         # The first job fits all rows, while other threads start on the folds.
-        jobs = [lambdas, *(partial(task.run, lambdas, progress, fold) for fold in held_out)]
-        _, *outcomes = parallel_map(operator.call, jobs, 1 if solver.is_small else n_jobs)
+        jobs = [lambdas, *(partial(self.run_fold, lambdas, progress, fold) for fold in held_out)]
+        # A user's function for `exclude` may draw random numbers, so its calls keep their order.
+        in_turn = self.solver.is_small or callable(self.options.exclude)
+        _, *outcomes = parallel_map(operator.call, jobs, 1 if in_turn else n_jobs)
         return solved[0], outcomes
+
+
+def conclude(
+    study: Study,
+    index: pd.Index,
+    calls: tuple[str, str],
+    n_jobs: int | None,
+    executor: Executor | None,
+    trace_it: bool | None,
+) -> CvGlmnetFit:
+    """Runs the study. `calls` are those that the fit to all rows and the result print."""
+    plan, folds, problem = study.plan, study.folds, study.scorer.problem
+    if plan.relaxation:
+        draw_as_r_does(problem.columns.count, folds.count + 1)
+    with Progress("cv_glmnet", folds.count + 1, trace_it) as progress:
+        path, outcomes = study.run(n_jobs, executor, progress)
+    _pass_on_warnings(path.warning, outcomes, folds)
+    options = settle_exclusions(problem, study.options)
+    fit = GlmnetFit(path, problem, options, calls[0], study.solver.all_moments)
+    links = [outcome.links for outcome in outcomes] if plan.keep else None
+    held_out = HeldOut(folds, index, plan.scored_gammas, links)
+    curves = _curves(fit, plan, outcomes)
+    result: CvGlmnetFit
+    if plan.relaxation:
+        fit = RelaxedFit(fit, plan.relaxation, n_jobs)
+        result = CvRelaxedFit(fit, curves, plan.gammas, plan.measure, held_out, calls[1])
+    else:
+        result = CvGlmnetFit(fit, curves[1.0], plan.measure, held_out, calls[1])
+    full_length = options.nlambda if options.lambda_ is None else len(options.lambda_)
+    if 1 < full_length == result._steps[0] + 1 and path.lambdas[-1] > 0:
+        remedy = "a smaller lambda_min_ratio" if options.lambda_ is None else "smaller lambdas"
+        warn(f"lambda_min is the path's last lambda, so a smaller one may be better; try {remedy}")
+    return result
+
+
+def _curves(fit: GlmnetFit, plan: CvPlan, outcomes: Sequence[FoldOutcome]) -> dict[float, Curve]:
+    """By gamma."""
+    units = len(outcomes) if plan.grouped or fit._problem.family.stratified else fit.nobs()
+    nzero, curves = _nonzero_counts(fit), {}
+    for place, gamma in enumerate(plan.scored_gammas):
+        cvm, cvsd = mean_and_error([outcome.scores[place] for outcome in outcomes], units)
+        if np.isnan(cvm).all():
+            raise ValueError(
+                f"type_measure={plan.measure!r} is undefined in every fold, since none holds two "
+                "rows that can be compared; use fewer folds"
+            )
+        curves[gamma] = Curve(fit.lambda_, cvm, cvsd, nzero)
+    return curves
+
+
+def _pass_on_warnings(own: str | None, outcomes: Sequence[FoldOutcome], folds: Folds) -> None:
+    if own:
+        warn(own)
+    troubled = [fold for fold, outcome in enumerate(outcomes) if outcome.warnings]
+    if troubled:
+        others = f" (and in {len(troubled) - 1} more)" if len(troubled) > 1 else ""
+        first = "; ".join(outcomes[troubled[0]].warnings)
+        warn(f"in fold {folds.labels[troubled[0]]}{others}: {first}")
+
+
+def _nonzero_counts(fit: GlmnetFit) -> np.ndarray:
+    """R's `nzero`: the median over classes; if they share columns, those and the intercept."""
+    path = fit._path
+    if not fit._problem.family.several_predictors:
+        return path.df
+    counts = np.count_nonzero(path.coefficients, axis=0)
+    if fit._shares_columns:
+        return counts[0] + (path.intercepts[0] != 0)
+    return np.ceil(np.median(counts, axis=0)).astype(int)

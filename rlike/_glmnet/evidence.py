@@ -140,7 +140,10 @@ def with_response(
     if family.stratified:
         if y_names and (missing := np.isnan(newy).any(axis=1)).any():
             # Rows that a formula leaves incomplete borrow a valid response until they are dropped.
-            newy, complete = np.where(missing[:, None], newy[missing.argmin()], newy), complete & ~missing
+            newy, complete = (
+                np.where(missing[:, None], newy[missing.argmin()], newy),
+                complete & ~missing,
+            )
         y = as_survival(newy, y_names, strata)
     elif "class" in family.measures and (not is_frame(newy) and np.ndim(newy) == 1):
         y, labels = _indicators(newy, predictions.labels, max(link.shape[1], 2))

@@ -28,6 +28,12 @@ def call_text(function: str, given: Mapping[str, Any]) -> str:
     return " ".join(lines).removesuffix(", ") + ")"
 
 
+def is_shown(name: str, value: Any, default: Any = None) -> bool:
+    """Whether an argument belongs in the printed call."""
+    is_default = value is None or (isinstance(value, (str, int, float)) and value == default)
+    return not is_default and name not in ("env", "n_jobs", "executor")
+
+
 def _argument_text(name: str, value: Any) -> str:
     if isinstance(value, str):
         return value if name == "formula" else json.dumps(value, ensure_ascii=False)

@@ -50,6 +50,15 @@ class Curve:
         return self.cvm - self.cvsd
 
 
+def side_by_side(scores: Sequence[Score]) -> Score:
+    """One score from those of blocks of models, on the same rows."""
+    if len(scores) == 1:
+        return scores[0]
+    squares = [np.broadcast_to(score.squares, score.total.shape) for score in scores]
+    totals = [score.total for score in scores]
+    return Score(scores[0].weight, np.concatenate(totals), np.concatenate(squares))
+
+
 def _pool(scores: Sequence[Score]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The weight, total and squares over all parts, leaving out those that are undefined."""
     totals = np.array([score.total for score in scores])

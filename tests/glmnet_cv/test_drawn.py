@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def assert_close(actual, expected, quantity="fit"):
-    """A result that is zero throughout, such as a balanced null model, has only rounding to show."""
+    """What is zero throughout, such as a balanced null model, shows only rounding."""
     if np.abs(expected).max() < 1e-14:
         assert np.abs(np.asarray(actual)).max() < 1e-14
     else:
