@@ -66,6 +66,8 @@ def _from_narwhals(column: Any) -> Any:
 
 def as_vector(values: Any, name: str) -> np.ndarray | pd.Categorical:
     """One-dimensional values of any type. A single column counts; categories are kept."""
+    if isinstance(values, pd.Categorical):
+        return values
     refuse_partitioned(values, name)
     if is_frame(values):
         frame = as_frame(values, name)
@@ -79,7 +81,7 @@ def as_vector(values: Any, name: str) -> np.ndarray | pd.Categorical:
         values = _from_narwhals(column) if isinstance(column, nw.Series) else values.to_pandas()
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, pd.CategoricalDtype):
-        return pd.Categorical(values)
+        return values.array
     if isinstance(dtype, pd.api.extensions.ExtensionDtype):
         plain = dtype.kind in "iufb" and not pd.isna(values).any()
         values = values.to_numpy() if plain else values.to_numpy(dtype=object, na_value=None)

@@ -125,7 +125,8 @@ class Prepared:
 
     def factor_y(self) -> pd.Categorical:
         """The response as classes, in R's level order."""
-        return to_factor(as_vector(self.y, self.y_name))
+        y = as_vector(self.y, self.y_name)
+        return y if isinstance(y, pd.Categorical) else to_factor(y)
 
 
 def formula_and_data(x: Any, y: Any, formula: Any, data: Any) -> tuple[str, Any] | None:
@@ -236,8 +237,8 @@ def _response(y: Any, name: str) -> tuple[Vector, tuple[str, ...] | None]:
     vector = as_vector(y, name)
     if isinstance(vector, np.ndarray) and vector.dtype == object:
         vector = pd.Series(vector).infer_objects().to_numpy()
-    is_plain = isinstance(vector, np.ndarray) and vector.dtype.kind in "iufb"
-    return (vector if is_plain else to_factor(vector)), None
+    is_ready = isinstance(vector, pd.Categorical) or vector.dtype.kind in "iufb"
+    return (vector if is_ready else to_factor(vector)), None
 
 
 def _from_formula(

@@ -28,6 +28,9 @@ def _options(*, reorder: bool, called_from_python: bool) -> dict[str, Any]:
     return {
         "nogil": True,
         "error_model": "numpy",
+        # Kernels allocate nothing, so they need count no references. Otherwise each view of an
+        # array that threads share would cost two atomic operations.
+        "_nrt": False,
         "fastmath": _REORDERING if reorder else False,
         # Each wrapper costs compile time, so build only those that are used.
         "no_cfunc_wrapper": True,

@@ -16,11 +16,11 @@ from rlike._knn.inputs import (
     TestRows,
     check_ks,
     formula_form,
-    read_test_rows,
     training_set,
 )
-from rlike._knn.search import UNRELATED, Queries
-from rlike._knn.tally import Classifier, Verdicts
+from rlike._knn.predict import Request, classes_for, label_verdicts
+from rlike._knn.search import Queries
+from rlike._knn.tally import Classifier
 from rlike._prepare import Prepared, prepare
 
 
@@ -37,31 +37,18 @@ def make_classifier(
     return Classifier(x, classes, len(cl.categories), ks.used, rule, least, flag("prob", prob))
 
 
-def label_verdicts(verdicts: Verdicts, dtype: pd.CategoricalDtype, ks: Ks, rows: TestRows) -> Any:
-    """The classes as `knn` returns them, paired with their shares if there are any."""
-    codes = rows.restore(verdicts.codes, -1)
-    factors = (pd.Categorical.from_codes(row, dtype=dtype, validate=False) for row in codes)
-    classes = ks.label(factors, rows.index)
-    if not len(verdicts.shares):
-        return classes
-    return classes, ks.label(rows.restore(verdicts.shares, np.nan), rows.index)
-
-
 def _classify(
     train: Prepared,
-    rows: TestRows | None,
+    test: Any,
     k: Any,
     vote: tuple[int, int, bool],
     n_jobs: int | None,
     trace_it: bool | None,
 ) -> Any:
-    """`rows` is None for leave-one-out; `vote` is the rule, `l` and `prob`."""
-    cl, ks = train.factor_y(), check_ks(k, len(train.x) - (rows is None))
-    own_row = 0 if rows is None else UNRELATED
-    rows = TestRows(train.x, train.index) if rows is None else rows
+    """`vote` is the rule, `l` and `prob`."""
+    cl, ks = train.factor_y(), check_ks(k, len(train.x))
     model = make_classifier(train.x, cl, ks, *vote)
-    verdicts = model.classify(Queries(rows.x, own_row), n_jobs, trace_it)
-    return label_verdicts(verdicts, cl.dtype, ks, rows)
+    return classes_for(model, cl.dtype, Request(train.columns, ks, "test", n_jobs, trace_it), test)
 
 
 @overload
@@ -152,8 +139,7 @@ def knn(
     (['a', 'b'], [0.67, 1.0])
     """
     prepared, test = training_set(train, test, cl, "cl", env)
-    rows = read_test_rows(prepared.columns, test)
-    return _classify(prepared, rows, k, (voting_rule(use_all, ties), l, prob), n_jobs, trace_it)
+    return _classify(prepared, test, k, (voting_rule(use_all, ties), l, prob), n_jobs, trace_it)
 
 
 @overload
@@ -226,7 +212,10 @@ def knn_cv(
     4  b  b
     """
     prepared = prepare(train, cl, env=env, argument_names=("train", "cl"))
-    return _classify(prepared, None, k, (voting_rule(use_all, ties), l, prob), n_jobs, trace_it)
+    cl, ks = prepared.factor_y(), check_ks(k, len(prepared.x) - 1)
+    model = make_classifier(prepared.x, cl, ks, voting_rule(use_all, ties), l, prob)
+    verdicts = model.classify(Queries(prepared.x, own_row=0), n_jobs, trace_it)
+    return label_verdicts(verdicts, cl.dtype, ks, TestRows(prepared.x, prepared.index))
 
 
 @overload
@@ -275,5 +264,4 @@ def knn1(
     ['a', 'c']
     """
     prepared, test = training_set(train, test, cl, "cl", env)
-    rows = read_test_rows(prepared.columns, test)
-    return _classify(prepared, rows, 1, (CHAIN, 0, False), n_jobs, trace_it)
+    return _classify(prepared, test, 1, (CHAIN, 0, False), n_jobs, trace_it)

@@ -1,44 +1,12 @@
 """FNN's knn.reg."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, overload
 
-import numpy as np
-
-from rlike._kernels.neighbour_vote import average
-from rlike._knn.inputs import Env, TestRows, check_ks, formula_form, read_test_rows, training_set
-from rlike._knn.methods import Bands, Points
-from rlike._knn.search import UNRELATED, Queries, in_safe_units, search
-
-
-@dataclass(frozen=True)
-class Regressor:
-    """A training set with a numeric response. It can be pickled."""
-
-    x: np.ndarray
-    y: np.ndarray
-    ks: np.ndarray
-
-    def on_rows(self, rows: np.ndarray) -> "Regressor":
-        return Regressor(self.x[rows], self.y[rows], np.minimum(self.ks, len(rows)))
-
-    def means(
-        self, queries: Queries, n_jobs: int | None = None, trace_it: bool | None = None
-    ) -> np.ndarray:
-        """The neighbours' mean response, with a row per k and a column per query."""
-        train, test, _ = in_safe_units(self.x, queries.x)
-        unit = 2.0**-64 if max(self.y.max(), -self.y.min()) > 1e280 else 1.0  # So no sum overflows.
-        y, slots = self.y * unit, self.ks.argsort()
-        means = np.empty((len(self.ks), len(test)))
-
-        def consume(bands: Bands, places: np.ndarray) -> None:
-            average(bands.rows, bands.spans, places, queries.own_row, y, self.ks, slots, means)
-
-        scaled = Queries(test, queries.own_row)
-        search(Points(train), scaled, int(self.ks.max()), 1.0, consume, n_jobs, trace_it)
-        means /= unit
-        return means
+from rlike._knn.inputs import Env, check_ks, formula_form, training_set
+from rlike._knn.means import Regressor
+from rlike._knn.predict import Request, means_for
+from rlike._knn.search import Queries
 
 
 @overload
@@ -100,11 +68,8 @@ def knn_reg(
     [15.0, 60.0]
     """
     prepared, test = training_set(train, test, y, "y", env)
-    if test is None:
-        rows, own_row = TestRows(prepared.x, prepared.index), 0
-    else:
-        rows, own_row = read_test_rows(prepared.columns, test), UNRELATED
     ks = check_ks(k, len(prepared.x) - (test is None))
     model = Regressor(prepared.x, prepared.numeric_y(), ks.used)
-    means = model.means(Queries(rows.x, own_row), n_jobs, trace_it)
-    return ks.label(rows.restore(means, np.nan), rows.index)
+    if test is not None:
+        return means_for(model, Request(prepared.columns, ks, "test", n_jobs, trace_it), test)
+    return ks.label(model.means(Queries(prepared.x, own_row=0), n_jobs, trace_it), prepared.index)

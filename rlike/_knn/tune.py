@@ -14,7 +14,7 @@ import pandas as pd
 from rlike._folds import Folds, make_folds, mean_and_error
 from rlike._knn.classify import make_classifier, voting_rule
 from rlike._knn.inputs import Env, check_ks, formula_form
-from rlike._knn.regress import Regressor
+from rlike._knn.means import Regressor
 from rlike._knn.search import Queries
 from rlike._knn.tally import Classifier, Tallies, join
 from rlike._knn.tuned import TunedKnn

@@ -9,10 +9,10 @@ import pandas as pd
 
 from rlike._checks import flag
 from rlike._format import format_frame
-from rlike._knn.classify import label_verdicts, make_classifier
-from rlike._knn.inputs import check_ks, read_test_rows
-from rlike._knn.regress import Regressor
-from rlike._knn.search import Queries
+from rlike._knn.classify import make_classifier
+from rlike._knn.inputs import check_ks
+from rlike._knn.means import Regressor
+from rlike._knn.predict import Request, classes_for, means_for
 from rlike._plotting import axes_or_new
 from rlike._prepare import Columns
 from rlike._result import Result
@@ -62,16 +62,14 @@ class TunedKnn(Result):
         trace_it: bool | None = None,
     ) -> Any:
         """What `knn` or `knn_reg` gives from all the training rows, at `best_k` by default."""
-        rows = read_test_rows(self._columns, newdata, "newdata")
         ks = check_ks(self.best_k if k is None else k, len(self._x))
+        request = Request(self._columns, ks, "newdata", n_jobs, trace_it)
         if self._classifies:
             model = make_classifier(self._x, self._y, ks, self._rule, prob=prob)
-            verdicts = model.classify(Queries(rows.x), n_jobs, trace_it)
-            return label_verdicts(verdicts, self._y.dtype, ks, rows)
+            return classes_for(model, self._y.dtype, request, newdata)
         if flag("prob", prob):
             raise ValueError("prob needs classes, but the response is numeric; see factor()")
-        means = Regressor(self._x, self._y, ks.used).means(Queries(rows.x), n_jobs, trace_it)
-        return ks.label(rows.restore(means, np.nan), rows.index)
+        return means_for(Regressor(self._x, self._y, ks.used), request, newdata)
 
     def nobs(self) -> int:
         """The number of training rows."""
