@@ -8,10 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 _SPACES = "\t\n\v\f\r\x85\u2028\u2029 "
-_PUNCTUATION = (
-    "_-\u2010\u2012\u2013\u2014\u2015,;:!¡?¿.·'\u2018\u2019\u201a\u201b\u2039\u203a"
-    '"“”„‟«»()[]{}§¶@*/\\&#%‰†‡•'
-)
+_PUNCTUATION = "_-\u2010\u2012\u2013\u2014\u2015,;:!¡?¿.·'\u2039\u203a\"«»()[]{}§¶@*/\\&#%‰†‡•"
 _SYMBOLS = "`\u00b4^¯¨\u00b8°©®←→↑↓+±÷\u00d7<=>¬|¦~\u2212\u2044√∞≈≤≥"
 _CURRENCIES = "¤¢$£¥₩€₹"
 _LATIN = "abcdefghi\u0131jklmnŋopqrstuvwxyzþ"
@@ -19,11 +16,16 @@ _ACCENTS = (
     "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304\u0335"
 )
 
-# Letters that sort as an accented letter or a pair, though Unicode does not decompose them.
+# Characters that sort as an accented one or a pair, though Unicode does not decompose them.
 _SPELT_OUT = {
     "ø": "o\u0338", "ł": "l\u0335", "đ": "d\u0335", "ħ": "h\u0335", "ð": "d\u036f",
-    "æ": "a\u036fe", "œ": "o\u036fe", "ß": "s\u036fs", "ς": "\u03c3",
+    "æ": "a\u036fe", "œ": "o\u036fe", "ß": "s\u036fs", "ς": "\u03c3", "ŧ": "t\u0335",
 }  # fmt: skip
+_SPELT_OUT |= {
+    curly: straight + chr(0x360 + k)
+    for straight, family in (("'", "\u2018\u2019\u201a\u201b"), ('"', "“”„‟"))
+    for k, curly in enumerate(family)
+}
 
 # Within each group the listed characters come first, then the others by code point.
 _GROUPS = (_SPACES, _PUNCTUATION, _SYMBOLS, _CURRENCIES, "0123456789", _LATIN)
@@ -45,9 +47,9 @@ def _weights(character: str) -> Key:
     """What a character adds to a text's key at each of the three levels."""
     if character not in _SPACES and unicodedata.category(character) in ("Cc", "Cf"):
         return "", "", ""
-    listed = any(character in group for group in _GROUPS)
-    spelling = character if listed else unicodedata.normalize("NFKD", character)
-    is_variant = spelling != unicodedata.normalize("NFD", character)
+    whole = character in "йЙ" or any(character in group for group in _GROUPS)
+    spelling = character if whole else unicodedata.normalize("NFKD", character)
+    is_variant = not whole and spelling != unicodedata.normalize("NFD", character)
     case = chr(2 * (spelling != spelling.lower()) + is_variant)
     letters = accents = cases = ""
     for part in "".join(_SPELT_OUT.get(part, part) for part in spelling.lower()):

@@ -240,7 +240,11 @@ def read_text(text: str, options: Options) -> pd.DataFrame:
 
     row_names = options.row_names
     if named and all(row.fields[-1] == "" for row in head) and frame.iloc[:, -1].isna().all():
-        named = False  # The extra field comes of a separator at the end of each row.
+        named = False
+        warn(
+            "each row has one more field than the header, and it is empty, so it is dropped; if "
+            "the first field is a row name instead, pass header=False, skip and row_names=1"
+        )
         del frame[len(names)]
     if named:
         names = ["row.names", *names]

@@ -30,12 +30,16 @@ def read(text, **options):
         "x\tname\tn\n1.5\ta b\t3\n2.25\tNone\t4\n",
         "x|name|n\n1.5|a b|3\n2.25|None|4\n",
         '   x name\tn\n 1.5  "a b"\t3 \n2.25   None\t4\n',
-        "x,name,n\n1.5,a b,3,\n2.25,None,4,\n",
     ],
 )
 def test_one_table_in_many_forms(text):
     assert read(text) == TABLE
     assert r.read_table(text=text, header=True).to_dict("list") == TABLE
+
+
+def test_a_separator_after_each_row_does_not_shift_the_columns():
+    with pytest.warns(UserWarning, match="one more field"):
+        assert read("x,name,n\n1.5,a b,3,\n2.25,None,4,\n") == TABLE
 
 
 def test_paths_compression_buffers_and_encodings(tmp_path):
