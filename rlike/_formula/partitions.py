@@ -32,6 +32,7 @@ class Survey(NamedTuple):
 
     rows: pd.DataFrame
     usable: np.ndarray
+    complete: int  # How many of all the surveyed rows the fit keeps.
 
 
 class Surveyor:
@@ -78,19 +79,20 @@ class Surveyor:
             if isinstance(result.value, Factor):
                 witnesses.append(_one_per_level(self.terms.variables[i], result.value, complete))
         rows = np.unique(np.concatenate(witnesses))
-        return Survey(frame.take(rows).reset_index(drop=True), usable[rows])
+        return Survey(frame.take(rows).reset_index(drop=True), usable[rows], int(complete.sum()))
 
     def merge(self, surveys: Sequence[Survey]) -> Survey:
         """The survey of several partitions, in their order. Merged surveys can be merged again."""
         found = [survey for survey in surveys if len(survey.rows)]
         if not found:
-            return Survey(self.meta, np.empty(0, dtype=bool))
+            return Survey(self.meta, np.empty(0, dtype=bool), 0)
         columns = {
             label: _concatenate([survey.rows[label] for survey in found])
             for label in self.meta.columns.unique()
         }
         usable = np.concatenate([survey.usable for survey in found])
-        return self.survey(pd.DataFrame(columns, index=range(len(usable))), usable)
+        merged = self.survey(pd.DataFrame(columns, index=range(len(usable))), usable)
+        return merged._replace(complete=sum(survey.complete for survey in found))
 
     def blueprint(
         self,

@@ -99,6 +99,13 @@ def test_numbers_need_no_survey(formula, needed):
     assert Surveyor(formula, make_data(0)[0]).is_needed == needed
 
 
+def test_a_survey_counts_the_rows_that_the_fit_keeps():
+    data, usable = make_data(0)
+    surveyor = Surveyor("y ~ . - id", data)
+    surveys = [surveyor.survey(data[rows], usable[rows]) for rows in (slice(25), slice(25, 60))]
+    assert surveyor.merge(surveys).complete == 55
+
+
 def test_a_survey_does_not_grow_with_the_rows():
     data, _ = make_data(0, n=5000)
     assert len(Surveyor("y ~ . - id + factor(k)", data).survey(data).rows) < 25
