@@ -13,7 +13,6 @@ from rlike._glmnet import measures
 from rlike._glmnet.evidence import Evidence, Predictions, gather, read_predictions, with_response
 from rlike._glmnet.families import family_named
 from rlike._glmnet.partial_likelihood import deviance
-from rlike._glmnet.predict import likeliest
 from rlike._glmnet.report import rounded
 from rlike._result import Result
 
@@ -180,7 +179,7 @@ def confusion_glmnet(
     if "class" not in model.measures or predictions.labels is None:
         raise ValueError(f"confusion_glmnet needs the binomial or multinomial family: {model.name}")
     labels, tables = predictions.labels, []
-    for codes in likeliest(predictions.link):
+    for codes in measures.likeliest(predictions.link):
         counts = np.transpose([np.bincount(codes, column, len(labels)) for column in y.T])
         counts = counts.astype(int) if (counts % 1 == 0).all() else counts
         seen = counts.any(axis=1)

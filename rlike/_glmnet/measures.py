@@ -21,6 +21,7 @@ _LABELS = {
     "auc": "AUC",
     "C": "C-index",
 }
+_ROUNDING = 1e-14
 _LEAST_PROBABILITY = 1e-5  # Keeps one confident mistake from deciding the deviance.
 
 
@@ -65,8 +66,21 @@ def _absolute_error(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarr
     return np.abs(errors, out=errors).sum(axis=1)
 
 
+def likeliest(link: np.ndarray) -> np.ndarray:
+    """The codes of the predicted classes, as (models, rows); -1 where the link is missing.
+
+    Classes of equal size tie in the null model. The first wins, whatever the rounding.
+    """
+    highest = link.max(axis=1)
+    if link.shape[1] == 1:
+        codes = highest > _ROUNDING
+    else:
+        codes = (link >= highest[:, None] - _ROUNDING).argmax(axis=1)
+    return np.where(np.isnan(highest), -1, codes)
+
+
 def _misclassified(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return 1 - np.take_along_axis(y, _fitted(family, link, y).argmax(axis=1), axis=0)
+    return 1 - np.take_along_axis(y, likeliest(link), axis=0)
 
 
 def _y_log_y(y: np.ndarray) -> np.ndarray:

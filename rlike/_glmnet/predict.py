@@ -11,6 +11,7 @@ import pandas as pd
 from rlike._format import format_numbers
 from rlike._frames import as_floats, as_frame, as_matrix, as_vector, is_frame, require_same_order
 from rlike._glmnet.coefficients import Coefficients
+from rlike._glmnet.measures import likeliest
 from rlike._glmnet.problem import Problem
 from rlike._prepare import NewRows
 from rlike._warn import warn
@@ -90,12 +91,6 @@ def nonzero(coefficients: Coefficients, problem: Problem, asked: Penalties, grou
     if problem.labels is None or grouped or not problem.family.several_predictors:
         return by_penalty(used.any(axis=1))
     return {label: by_penalty(used[:, k]) for k, label in enumerate(problem.labels)}
-
-
-def likeliest(link: np.ndarray) -> np.ndarray:
-    """The codes of the predicted classes, as (models, rows); -1 where the link is missing."""
-    codes = link[:, 0] > 0 if link.shape[1] == 1 else link.argmax(axis=1)
-    return np.where(np.isnan(link).any(axis=1), -1, codes)
 
 
 def classes(link: np.ndarray, index: pd.Index, problem: Problem, asked: Penalties) -> Any:

@@ -45,6 +45,13 @@ def test_classes_are_labelled_and_keep_their_type():
         assert columns.tolist() == (np.flatnonzero(fit.coef(0.1)[label][1:]) + 1).tolist()
 
 
+@pytest.mark.parametrize("family", ["binomial", "multinomial"])
+def test_the_first_of_equally_large_classes_wins_in_the_null_model(family):
+    for seed in range(10):
+        y = np.random.default_rng(seed).permutation(90) % (2 if family == "binomial" else 3)
+        assert set(r.glmnet(X, y, family, nlambda=3).predict(X, np.inf, "class")) == {0}
+
+
 def test_nonzero_gives_column_numbers_for_several_responses():
     fit = r.glmnet(*generated("mgaussian"), "mgaussian")
     assert fit.predict(s=0.4, type="nonzero").tolist() == [1, 2]
