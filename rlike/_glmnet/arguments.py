@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlike._checks import choice, flag, number, whole_number
-from rlike._frames import as_floats, as_frame, as_vector, is_frame, is_sparse
+from rlike._frames import as_floats, as_vector, is_sparse
 from rlike._glmnet.families import family_named
 from rlike._glmnet.families.base import Family
 from rlike._glmnet.families.classes import are_indicators
@@ -42,10 +42,10 @@ def read_arguments(
     model = family_named(family)
     if strata is not None and not model.stratified:
         raise ValueError(f"strata applies to family='cox', not to {model.name!r}")
-    if model.stratified and is_frame(y) and formula_and_data(x, y, formula, data) is None:
-        y = as_frame(y, "y")
-        if "strata" in y.columns:
-            y, strata = y.drop(columns="strata"), y["strata"] if strata is None else strata
+    if model.stratified and formula_and_data(x, y, formula, data) is None:
+        from rlike._glmnet.survival import split_strata
+
+        y, strata = split_strata(y, strata)
     prepared = prepare(
         x,
         y,
@@ -159,9 +159,14 @@ def _ratio(value: Any) -> float | None:
     return ratio
 
 
+def _vector(name: str, values: Any) -> Any:
+    is_single = np.isscalar(values) or getattr(values, "ndim", None) == 0
+    return as_vector(np.atleast_1d(values) if is_single else values, name)
+
+
 def _numbers(name: str, values: Any) -> np.ndarray:
     """One number or several, as a new vector."""
-    vector = np.array(as_floats(as_vector([values] if np.isscalar(values) else values, name), name))
+    vector = np.array(as_floats(_vector(name, values), name))
     if np.isnan(vector).any():
         raise ValueError(f"{name} has a missing value (NA)")
     return vector
@@ -182,12 +187,15 @@ def _per_column(name: str, values: Any, columns: Columns, default: float) -> np.
     """From one number, one per column, or a dict or Series by name that may leave some out."""
     if values is None or (isinstance(values, float) and values == default):
         return np.full(columns.count, default)
+    labels = None
     if isinstance(values, Mapping):
-        values = pd.Series(dict(values), index=pd.Index(list(values), dtype=object))
+        labels, values = list(values), list(values.values())
+    elif isinstance(values, pd.Series) and values.index.dtype.kind == "O":
+        labels = values.index if columns.names or len(values) != columns.count else None
     vector = _numbers(name, values)
-    if isinstance(values, pd.Series) and values.index.dtype.kind == "O" and columns.names:
+    if labels is not None:
         result = np.full(columns.count, default)
-        result[_named_positions(name, values.index, columns)] = vector
+        result[_named_positions(name, labels, columns)] = vector
         return result
     if len(vector) not in (1, columns.count):
         raise ValueError(f"{name} has length {len(vector)}, but x has {columns.count} columns")
@@ -220,7 +228,7 @@ def _positions(exclude: Any, columns: Columns) -> np.ndarray:
     """From column names, numbers counted from 1, or a mask."""
     if isinstance(exclude, (set, frozenset)):
         exclude = list(exclude)
-    items = np.asarray(as_vector([exclude] if np.isscalar(exclude) else exclude, "exclude"))
+    items = np.asarray(_vector("exclude", exclude))
     if items.dtype == bool:
         if len(items) != columns.count:
             raise ValueError(

@@ -11,6 +11,7 @@ import numpy as np
 from rlike._frames import is_sparse
 from rlike._glmnet.gram import path_from_moments
 from rlike._glmnet.problem import Options, Path, Problem
+from rlike._glmnet.sparse_moments import sparse_moments
 from rlike._glmnet.training import Training, store
 from rlike._glmnet.walk import NothingToFit
 from rlike._moments import Moments, by_fold, merge, moments
@@ -25,11 +26,12 @@ _SMALL_VALUES = 2**19  # Cross-products of this size are no burden, however smal
 
 def _prefers_moments(problem: Problem, options: Options) -> bool:
     """Cross-products and rows give the same iterates, so this is only a matter of cost."""
-    if problem.family.name != "gaussian" or is_sparse(problem.x):
+    if problem.family.name != "gaussian":
         return False
     count, width = problem.x.shape
     lambdas = options.nlambda if options.lambda_ is None else len(options.lambda_)
-    return width < 500 or (width <= min(count // 4, 2000) and lambdas >= 20)
+    is_tall = not is_sparse(problem.x) and width <= min(count // 4, 2000)
+    return width < 500 or (is_tall and lambdas >= 20)
 
 
 class FoldSolver:
@@ -44,18 +46,19 @@ class FoldSolver:
     ) -> None:
         self._problem, self._options, self._folds, self._n_jobs = problem, options, folds, n_jobs
         self._storage = None if _prefers_moments(problem, options) else store(problem.x)
-        count, width = problem.x.shape
+        width, size = problem.x.shape[1], problem.x.size
         #: Whether a path takes less time than handing it to another thread.
-        self.is_small = self._storage is None and width <= 40 and count * width < 2**16
+        self.is_small = self._storage is None and width <= 40 and size < 2**16
         #: Each fold's own moments of [x, y - offset], if the paths come from those.
         self.moments: list[Moments] | None = None
         if (
             self._storage is None
             and folds is not None
             and folds.count <= _MOST_FOLDS_TO_POOL
-            and folds.count * width**2 <= max(count * width, _SMALL_VALUES)
+            and folds.count * width**2 <= max(size, _SMALL_VALUES)
         ):
-            self.moments = by_fold(moments, *self._least_squares(), folds.held_out(), n_jobs)
+            summarise = sparse_moments if is_sparse(problem.x) else moments
+            self.moments = by_fold(summarise, *self._least_squares(), folds.held_out(), n_jobs)
 
     def __getstate__(self) -> dict[str, Any]:
         """Storage is x over again, and quicker to rebuild than to send."""
@@ -109,6 +112,8 @@ class FoldSolver:
         if self.moments is not None and (rows is None or fold is not None):
             return merge([part for other, part in enumerate(self.moments) if other != fold])
         positions = None if rows is None else np.flatnonzero(rows)
+        if is_sparse(self._problem.x):
+            return sparse_moments(*self._least_squares(), positions)
         return moments(*self._least_squares(), positions, self._n_jobs)
 
 

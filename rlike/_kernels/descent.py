@@ -75,6 +75,15 @@ def admit_violators(walk: Walk, model: Any) -> bool:
     return admit(walk, walk.state.l1)
 
 
+@bare_inline
+def lambda_is_done(walk: Walk, model: Any, change: float) -> bool:
+    """After a Newton step whose largest curvature x change^2 was `change`."""
+    state = walk.state
+    if state.outcome > FINISHED:
+        return True
+    return change <= state.tolerance and not admit_violators(walk, model)
+
+
 @bare_kernel
 def follow_least_squares(walk: Walk, model: Any, total: float) -> None:
     """The path of a model whose responses have the sum of squares `total`."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlike._kernels.walk import WAITING, Walk, move
+from rlike._kernels.walk import WAITING, ZERO, Walk, move
 
 
 class GramModel(NamedTuple):
@@ -17,7 +17,7 @@ class GramModel(NamedTuple):
         for j in order:
             factor, products = self.factor[j], self.products[j]
             curvature = products[j] * factor * factor
-            step = move(walk, np.intp(0), j, gradient[j] * factor, curvature)
+            step = move(walk, ZERO, j, gradient[j] * factor, curvature)
             if step:
                 amount = step * factor
                 for other in range(gradient.size):

@@ -6,16 +6,18 @@ from rlike._kernels.columns import add, add_then_dot
 from rlike._kernels.elementary import clip
 from rlike._kernels.jit import bare_inner
 from rlike._kernels.quadratic import RowModel, account, expand, gradient
-from rlike._kernels.walk import Walk, activate
+from rlike._kernels.walk import ZERO, Walk, activate
 
 _NORM_TOLERANCE = 1e-10
 _MOST_NORM_STEPS = 100
 
 
 class GroupModel(RowModel):
+    """All predictors share the weights. Its passes leave the intercepts alone."""
+
     def sweep(self, walk: Walk, order: np.ndarray) -> float:
         state, totals = walk.state, self.totals
-        largest, added = 0.0, np.intp(0)
+        largest, added = 0.0, ZERO
         for j in order:
             weighed, squares = self.weighed[j], 0.0
             for k in range(totals.size):

@@ -12,13 +12,17 @@ from rlike._kernels.jit import bare_inner, bare_kernel
 from rlike._kernels.quadratic import RowModel, begin_step, end_step, move_intercept, newton_step
 from rlike._kernels.walk import (
     FINISHED,
+    NO,
     SATURATED,
+    YES,
     Walk,
     finish_early,
     last_gain,
     next_lambda,
     record,
 )
+
+_MOST_DRIFT = 1e-4
 
 
 class Multinomial(NamedTuple):
@@ -43,6 +47,20 @@ def _update_odds(fit: Multinomial, k: int) -> None:
         others = total[i] - odds[i]
         odds[i] = clip(exp(clip(link[i], -fit.exmx, fit.exmx)), others * least, others * most)
         total[i] = others + odds[i]
+
+
+@bare_inner
+def _mend_totals(fit: Multinomial, sums: np.ndarray) -> None:
+    """The running totals round as R's do, but cancellation must not ruin them. `sums` is space."""
+    total = fit.total_odds
+    for i in range(total.size):
+        sums[i] = 0.0
+    for odds in fit.odds:
+        for i in range(total.size):
+            sums[i] += odds[i]
+    for i in range(total.size):
+        running = total[i]
+        total[i] = running if abs(running - sums[i]) < _MOST_DRIFT * sums[i] else sums[i]
 
 
 @bare_inner
@@ -161,6 +179,7 @@ def follow_classes(walk: Walk, model: RowModel, fit: Multinomial) -> None:
                     settled &= max(change, weight * intercept_change) <= state.tolerance
                     _update_odds(fit, k)
             _recentre(walk, fit, model)
+            _mend_totals(fit, model.current[0])
             if state.outcome > FINISHED or not moved:
                 break
             if settled:
@@ -203,11 +222,12 @@ def follow_groups(walk: Walk, model: GroupModel, fit: Multinomial) -> None:
                 if state.moves_intercept:
                     change = max(change, move_intercept(model, walk, k) ** 2)
             state.l1, state.l2 = l1 / bound, l2 / bound
-            descend(walk, model, np.bool_(True), np.bool_(False))
+            descend(walk, model, full=YES, strict=NO)
             state.l1 = l1
             for k in range(classes):
                 change = max(change, end_step(walk, model, k, fit.link[k]))
                 _update_odds(fit, k)
+            _mend_totals(fit, model.current[0])
             if state.outcome > FINISHED:
                 break
             if change <= state.tolerance:

@@ -13,7 +13,7 @@ from rlike._kernels.columns import Design, add, add_then_dot, dot, weigh
 from rlike._kernels.descent import descend
 from rlike._kernels.jit import bare_inline, bare_inner
 from rlike._kernels.sketch import Sketch, raise_bounds
-from rlike._kernels.walk import EXCLUDED, WAITING, Walk, move
+from rlike._kernels.walk import EXCLUDED, NO, WAITING, YES, ZERO, Walk, move
 
 _SUMS = [("weight", "f8"), ("residual", "f8"), ("level", "f8"), ("start", "f8")]
 _GROUP_SPACE = [(name, "f8") for name in ("gradient", "pull", "proposal", "pending", "pinned")]
@@ -24,6 +24,8 @@ TERMS = np.dtype([("slope", "f8"), ("weight", "f8"), ("curvature", "f8"), ("star
 
 
 class RowModel(NamedTuple):
+    """A family writes `weights` and `residuals`; the rest belongs to the descent."""
+
     x: Design
     sketch: Sketch
     weights: np.ndarray
@@ -40,7 +42,7 @@ class RowModel(NamedTuple):
     def sweep(self, walk: Walk, order: np.ndarray) -> float:
         k = walk.state.predictor
         shift, totals = self.shift[k], self.totals[k]
-        largest, added, amount = 0.0, np.intp(0), 0.0
+        largest, added, amount = 0.0, ZERO, 0.0
         for j in order:
             if not self.weighed[j]:
                 expand(self, walk, k, j)
@@ -166,6 +168,6 @@ def newton_step(walk: Walk, model: RowModel, link: np.ndarray) -> tuple[float, f
     """
     k = walk.state.predictor
     begin_step(walk, model, k)
-    descend(walk, model, np.bool_(True), np.bool_(False))
+    descend(walk, model, full=YES, strict=NO)
     change = walk.intercept[k] - model.totals[k].start
     return end_step(walk, model, k, link), change * change

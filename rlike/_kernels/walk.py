@@ -15,6 +15,11 @@ EXCLUDED, WAITING, STRONG, ACTIVE = range(4)
 # How the walk stands. From TOO_MANY_PASSES on, the current lambda was given up.
 RUNNING, FINISHED, TOO_MANY_PASSES, TOO_MANY_COLUMNS, SATURATED, DIVERGED = range(6)
 
+# numba compiles a callee again for a literal argument, but not for these.
+ZERO: Any = np.intp(0)
+YES: Any = np.True_
+NO: Any = np.False_
+
 _ROUNDING = 1e-13  # A share of the deviance below this is no reason to end a path.
 
 _SETTINGS = [

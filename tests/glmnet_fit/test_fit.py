@@ -173,11 +173,13 @@ def test_any_array_is_taken_and_none_is_changed(model):
         ({"penalty_factor": [0, 0, 0]}, "zero for every column"),
         ({"penalty_factor": [1, -1, 1]}, "penalty_factor must not be negative"),
         ({"penalty_factor": [1, 1]}, "penalty_factor has length 2"),
+        ({"x": G.to_numpy(), "penalty_factor": {"wt": 2}}, "'wt'"),
         ({"lower_limits": 1}, "lower_limits"),
         ({"upper_limits": -1}, "upper_limits"),
         ({"type_gaussian": "fast"}, "type_gaussian"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:overflow")
 def test_bad_values_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         r.glmnet(**{"x": G, "y": Y, **arguments})

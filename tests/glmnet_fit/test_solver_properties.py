@@ -82,11 +82,12 @@ def test_columns_far_from_zero_lose_no_digits(model):
 
 @each_model
 @pytest.mark.parametrize("folds", [3, 45])
-def test_a_fold_is_fitted_as_if_its_rows_were_absent(model, folds):
+@pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
+def test_a_fold_is_fitted_as_if_its_rows_were_absent(model, folds, store):
     x, y = draw(model)
     codes = np.arange(len(x)) % folds
     x[:, 7] = codes == 1  # Constant once this fold is held out.
-    problem, options = read(model, x, y, weights=1 + codes % 2, nlambda=20)
+    problem, options = read(model, store(x), y, weights=np.arange(len(x)) % 4, nlambda=20)
     solver = FoldSolver(problem, options, make_folds(len(x), folds, codes))
     expected = solve_path(problem.take(codes != 1), options)
     assert_same(solver.solve(1), expected)
@@ -95,9 +96,11 @@ def test_a_fold_is_fitted_as_if_its_rows_were_absent(model, folds):
 
 
 @pytest.mark.parametrize("model", ["covariance", "naive"])
-def test_moments_give_the_path_of_wide_rows(model):
+@pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_moments_give_the_path_of_wide_rows(model, store, intercept):
     x, y = draw(model, rows=40, columns=520)
-    problem, options = read(model, x, y)
+    problem, options = read(model, store(x), y, intercept=intercept)
     assert_same(path_from_moments(moments(x, y), options), solve_path(problem, options))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,8 @@ def _name(labels: pd.Index, k: int) -> str:
 
 def parse_classes(prepared: Prepared) -> tuple[np.ndarray, pd.Index]:
     """A column of counts or indicators per class."""
-    y, name = prepared.y, prepared.y_name
+    y: Any = prepared.y
+    name = prepared.y_name
     if isinstance(y, np.ndarray) and y.ndim == 2 and y.shape[1] > 1:
         if y.min() < 0:
             raise ValueError(f"the counts in {name} cannot be negative, but one is {y.min():g}")

@@ -1,5 +1,7 @@
 """Several numeric responses, which a column enters or leaves together."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,7 @@ from rlike._prepare import Prepared
 
 
 def _parse(prepared: Prepared) -> tuple[np.ndarray, pd.Index]:
-    y = prepared.y
+    y: Any = prepared.y
     if not (isinstance(y, np.ndarray) and y.ndim == 2):
         y = prepared.numeric_y()[:, None]
     names = prepared.y_columns or [f"y{k + 1}" for k in range(y.shape[1])]

@@ -6,11 +6,11 @@ from rlike._glmnet.families.base import Family
 from rlike._glmnet.problem import Path
 from rlike._glmnet.training import Training
 from rlike._glmnet.walk import Plan
-from rlike._kernels.descent import admit_violators, may_continue, score_null_model
+from rlike._kernels.descent import lambda_is_done, may_continue, score_null_model
 from rlike._kernels.elementary import exp
 from rlike._kernels.jit import bare_inner, bare_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
-from rlike._kernels.walk import FINISHED, Walk, next_lambda, recent_gain, record
+from rlike._kernels.walk import Walk, next_lambda, recent_gain, record
 from rlike._prepare import Prepared
 
 
@@ -55,8 +55,7 @@ def _follow(
         while may_continue(state):
             change, intercept_change = newton_step(walk, model, link)
             weight, likelihood = _expand(model, counts, shares, link)
-            settled = change <= state.tolerance and weight * intercept_change <= state.tolerance
-            if state.outcome > FINISHED or (settled and not admit_violators(walk, model)):
+            if lambda_is_done(walk, model, max(change, weight * intercept_change)):
                 break
         dev_ratio = (likelihood - null) / (saturated - null)
         record(walk, dev_ratio, recent_gain(walk, dev_ratio))
