@@ -40,8 +40,9 @@ def risk_sets(survival: Survival, weights: np.ndarray, ties: str) -> RiskSets:
 
 
 def empty_sums(sets: RiskSets) -> RiskSums:
-    by_time = np.empty((4, len(sets.ends_stratum)))
-    return RiskSums(np.empty(len(sets.last)), *by_time, totals=np.empty(len(sets.term_time)))
+    times = len(sets.ends_stratum)
+    sizes = (len(sets.last), times, times, times, times, len(sets.term_time), 2 * times)
+    return RiskSums(*map(np.empty, sizes))
 
 
 def deviance(

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike._kernels.elementary import exp
+from rlike._kernels.intervals import pull_up, total_over
 from rlike._kernels.jit import bare_inner
-from rlike._kernels.risk_sets import RiskSets, RiskSums, rescaling
+from rlike._kernels.risk_sets import RiskSets, RiskSums
 
 # What serves for the curvature. The choice changes the iterates, but not the optimum.
 # - The Hessian's diagonal, as in R under Breslow's rule.
@@ -29,6 +30,9 @@ class Hazards(NamedTuple):
     tied: np.ndarray
     tied_squared: np.ndarray
     tied_unscaled: np.ndarray  # R's term that depends on the level of the predictor.
+    # Trees of each time's own part of `cumulative` and `squared`.
+    steps: np.ndarray
+    squared_steps: np.ndarray
 
 
 @bare_inner
@@ -56,16 +60,37 @@ def differentiate(
         expected = risk * hazards.cumulative[t]
         score[i] = sets.event_weights[i] - expected
         curvature[i] = expected - risk * risk * hazards.squared[t]
-    for i in sets.late_rows:
-        before, t, risk = sets.before[i], sets.last[i], sums.risk[i]
-        carry = rescaling(sums, before, t)
-        expected = risk * (hazards.cumulative[t] - carry * hazards.cumulative[before])
-        squared = hazards.squared[t] - carry * carry * hazards.squared[before]
-        score[i] = sets.event_weights[i] - expected
-        # This difference can lose all its digits, but a variance is never negative.
-        curvature[i] = max(expected - risk * risk * squared, 0.0)
+    if sets.late_rows.size:
+        _redo_late_rows(sets, sums, hazards, rule, score, curvature)
     if rule != DIAGONAL:
         _correct_events(sets, sums, hazards, eta, rule, score, curvature)
+
+
+@bare_inner
+def _redo_late_rows(
+    sets: RiskSets,
+    sums: RiskSums,
+    hazards: Hazards,
+    rule: int,
+    score: np.ndarray,
+    curvature: np.ndarray,
+) -> None:
+    steps, squared_steps = hazards.steps, hazards.squared_steps
+    for node in range(steps.size):
+        steps[node] = squared_steps[node] = 0.0
+    for k in range(len(sums.totals)):
+        node = steps.size // 2 + np.intp(sets.term_time[k])
+        step = sets.term_weight[k] / sums.totals[k]
+        steps[node] += step
+        squared_steps[node] += step / sums.totals[k]
+    pull_up(steps)
+    pull_up(squared_steps)
+    for i in sets.late_rows:
+        before, last, risk = sets.before[i], sets.last[i], sums.risk[i]
+        curvature[i] = risk * total_over(steps, before, last)
+        score[i] = sets.event_weights[i] - curvature[i]
+        if rule == DIAGONAL:
+            curvature[i] -= risk * risk * total_over(squared_steps, before, last)
 
 
 @bare_inner

@@ -3,6 +3,9 @@
 Event times are numbered from 1, stratum after stratum; 0 stands for no time at all. Each time
 has a shift that is taken off the linear predictor before `exp`, so that no sum overflows or
 vanishes however wide the predictor ranges. Neighbouring times mostly share their shift.
+
+Rows that enter late take logarithmic time each. Running sums would have to subtract them again,
+which loses every digit once the predictor spans about 35, as it does with many columns.
 """
 
 import math
@@ -11,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike._kernels.elementary import exp
+from rlike._kernels.intervals import add_over, push_down
 from rlike._kernels.jit import bare_inner, bare_kernel
 
 # How far a linear predictor may exceed its shift; squares of sums must still fit in a double.
@@ -45,13 +49,7 @@ class RiskSums(NamedTuple):
     at_risk: np.ndarray  # By time.
     failing: np.ndarray  # By time: the risk of its events.
     totals: np.ndarray  # By term: the sum under its log.
-
-
-@bare_inner
-def rescaling(sums: RiskSums, earlier: int, later: int) -> float:
-    """Turns a risk in the units of a later time into those of an earlier one."""
-    gap = sums.shift[later] - sums.shift[earlier]
-    return 1.0 if gap == 0.0 else math.exp(gap)
+    entered: np.ndarray  # A tree over time: the risk of the rows that entered late.
 
 
 @bare_inner
@@ -69,6 +67,22 @@ def _choose_shifts(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
             sums.carry[t] = 1.0
         else:
             sums.carry[t] = math.exp(shift[t + 1] - shift[t])
+    if sets.late_rows.size:  # A tree needs one unit for a whole stratum.
+        for t in range(len(shift) - 1):
+            if not sets.ends_stratum[t]:
+                shift[t + 1], sums.carry[t] = shift[t], 1.0
+
+
+@bare_inner
+def _add_late_rows(sets: RiskSets, sums: RiskSums) -> None:
+    tree, times = sums.entered, len(sums.at_risk)
+    for node in range(tree.size):
+        tree[node] = 0.0
+    for i in sets.late_rows:
+        add_over(tree, sets.before[i], sets.last[i], sums.risk[i])
+    push_down(tree)
+    for t in range(times):
+        sums.at_risk[t] += tree[times + t]
 
 
 @bare_inner
@@ -83,15 +97,15 @@ def sum_risks(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
     for t in range(len(at_risk)):
         at_risk[t] = failing[t] = 0.0
     for i in range(len(eta)):
-        at_risk[last[i]] += risk[i]
+        at_risk[last[i]] += 0.0 if sets.before[i] else risk[i]
     for i in sets.event_rows:
         failing[last[i]] += risk[i]
-    for i in sets.late_rows:
-        at_risk[sets.before[i]] -= risk[i] * rescaling(sums, sets.before[i], last[i])
     running = 0.0
     for t in range(len(at_risk) - 1, 0, -1):
         running = running * sums.carry[t] + at_risk[t]
-        at_risk[t] = max(running, failing[t])  # Subtracting late entries may round to less.
+        at_risk[t] = running
+    if sets.late_rows.size:
+        _add_late_rows(sets, sums)
     for k in range(len(sums.totals)):
         t = sets.term_time[k]
         sums.totals[k] = at_risk[t] - sets.term_share[k] * failing[t]

@@ -19,11 +19,11 @@ def test_measures_equal_r(case):
 
 
 @pytest.mark.parametrize("ties", ["breslow", "efron"])
-@pytest.mark.parametrize("spread", [1, 50, 1e4])
+@pytest.mark.parametrize(("spread", "late"), [(1, True), (40, True), (50, False), (1e4, False)])
 @pytest.mark.parametrize("seed", range(3))
-def test_deviance_is_right_however_wide_the_predictor_ranges(seed, spread, ties):
+def test_deviance_is_right_however_wide_the_predictor_ranges(seed, spread, late, ties):
     x, y, weights = draw(seed)
-    y["start"] = 0
+    y["start"] = late * (y["stop"] // 2)
     etas = spread * x.T + 1e4
     expected = [deviance_and_score(eta, y, weights, ties)[0] for eta in etas]
     assert_close(deviance(etas, as_survival(y), weights, ties), expected)

@@ -63,6 +63,18 @@ def test_heavy_ties_converge_where_rs_efron_steps_diverge(seed):
     assert_optimal(fit, x, y, weights, "efron")
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("late", [False, True])
+def test_a_wide_path_stays_optimal_where_r_caps_the_predictor(late):
+    x, y, _ = draw(1, n=70, p=200)
+    y = y.assign(stop=y["stop"].rank(method="first"), strata=0)
+    y["start"] = late * (y["stop"] // 2) * (y.index % 2)
+    fit = r.glmnet(x, y, "cox", nlambda=20, thresh=1e-11)
+    assert len(fit.lambda_) == 20
+    assert np.ptp(x @ fit.beta.iloc[:, -1]) > 40
+    assert_optimal(fit, x, y, np.ones(70), "breslow")
+
+
 def test_an_outlier_that_fails_first_is_fitted():
     x, y, _ = draw(3, n=150, p=2)
     y = y.assign(start=0, stop=y["stop"] + 1)

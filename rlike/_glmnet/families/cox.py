@@ -48,8 +48,9 @@ class _Likelihood(NamedTuple):
     rule: int  # For the curvature.
     negligible: float  # As in R for dense x, a row with less curvature sits a step out.
     link: np.ndarray
-    score: np.ndarray
-    previous_link: np.ndarray  # As at the last expansion.
+    # As at the last expansion.
+    previous_score: np.ndarray
+    previous_link: np.ndarray
 
 
 def _parse(prepared: Prepared) -> tuple[Survival, None]:
@@ -64,18 +65,27 @@ def _expand(model: RowModel, fit: _Likelihood) -> float:
     differentiate(fit.sets, fit.sums, fit.hazards, link, fit.rule, residuals, weights)
     change = 0.0
     for i in range(link.size):
-        score = residuals[i]
-        change += (score - fit.score[i]) * (link[i] - fit.previous_link[i])
-        fit.score[i], fit.previous_link[i] = score, link[i]
-        residuals[i] = 0.0 if abs(weights[i]) < fit.negligible else score
+        change += (residuals[i] - fit.previous_score[i]) * (link[i] - fit.previous_link[i])
+        fit.previous_score[i], fit.previous_link[i] = residuals[i], link[i]
     return abs(change)
 
 
 @bare_inner
-def _gradient_vanishes(walk: Walk, model: RowModel, score: np.ndarray) -> bool:
+def _sit_out(model: RowModel, negligible: float) -> float:
+    """Takes rows with next to no curvature out of a step. Returns the size of their residuals."""
+    residuals, ignored = model.residuals[0], 0.0
+    for i in range(residuals.size):
+        kept = 0.0 if abs(model.weights[i]) < negligible else residuals[i]
+        ignored += abs(residuals[i] - kept)
+        residuals[i] = kept
+    return ignored
+
+
+@bare_inner
+def _gradient_vanishes(walk: Walk, model: RowModel) -> bool:
     """R asks this too of an unpenalised fit, whose likelihood may be almost flat."""
     for j in walk.active[: walk.state.active_count]:
-        gradient = dot(model.x, j, score) * model.x.factor[j]
+        gradient = dot(model.x, j, model.residuals[0]) * model.x.factor[j]
         at_limit = walk.beta[0, j] == walk.limits[0, j, 1 if gradient > 0 else 0]
         if abs(gradient) > walk.state.tolerance and not at_limit:
             return False
@@ -83,39 +93,37 @@ def _gradient_vanishes(walk: Walk, model: RowModel, score: np.ndarray) -> bool:
 
 
 @bare_inner
-def _is_plausible(walk: Walk, model: RowModel, score: np.ndarray, dev_ratio: float) -> bool:
+def _is_plausible(walk: Walk, model: RowModel, ignored: float, dev_ratio: float) -> bool:
     """Steps also come to rest far from the optimum: on negative curvature, with rows that matter
     sitting out, or after a wild step.
     """
     for j in walk.active[: walk.state.active_count]:
         if walk.beta[0, j] and model.terms[0, j].curvature + walk.state.l2 * walk.penalty[j] <= 0:
             return False
-    ignored = 0.0
-    for i in range(score.size):
-        ignored += abs(score[i] - model.residuals[0, i])
     # At the optimum, a lesser penalty never fits worse.
     return ignored < 1e-3 and last_gain(walk, dev_ratio) > -0.01
 
 
 @bare_kernel
 def _follow(walk: Walk, model: RowModel, fit: _Likelihood, null: float, thresh: float) -> None:
-    state = walk.state
+    state, ignored = walk.state, 0.0
     _expand(model, fit)
     if not state.passes:
         model.rescore(walk)
     while next_lambda(walk):
         flat = state.l1 < _NEGLIGIBLE and state.l2 < _NEGLIGIBLE and fit.rule != UPPER_BOUND
         while may_continue(state):
+            ignored = _sit_out(model, fit.negligible)
             newton_step(walk, model, fit.link)
             change = _expand(model, fit)
             if not change < np.inf:
                 raise _Diverged(_DIVERGED)
-            settled = change <= thresh and (not flat or _gradient_vanishes(walk, model, fit.score))
+            settled = change <= thresh and (not flat or _gradient_vanishes(walk, model))
             if state.outcome > FINISHED or (settled and not admit_violators(walk, model)):
                 break
         left = deviance_at(fit.sets, fit.link, fit.sums) if state.active_count else null
         dev_ratio = 1 - left / null
-        if state.outcome <= FINISHED and not _is_plausible(walk, model, fit.score, dev_ratio):
+        if state.outcome <= FINISHED and not _is_plausible(walk, model, ignored, dev_ratio):
             raise _Diverged(_DIVERGED)
         record(walk, dev_ratio, recent_gain(walk, dev_ratio))
 
@@ -177,7 +185,9 @@ def _empty_hazards(training: Training, times: int) -> Hazards:
     used = np.ones(len(stratum)) if training.rows is None else training.rows
     sizes = np.bincount(stratum, used)
     shares = used / np.maximum(sizes, 1)[stratum]
-    return Hazards(stratum, shares, np.zeros(len(sizes)), *np.zeros((5, times)))
+    return Hazards(
+        stratum, shares, np.zeros(len(sizes)), *np.zeros((5, times)), *np.zeros((2, 2 * times))
+    )
 
 
 FAMILY = Family("cox", _parse, _solve, ("deviance", "C"), np.exp, stratified=True)
