@@ -63,9 +63,7 @@ def _is_under_density(v: float, count: float, n: float, p: float) -> bool:
             ratio /= odds * (n + 1) / k - odds
         return v <= ratio
 
-    # R squares in 32 bits. With some 1e9 trials that overflows, and its draws depend on it.
-    square = ((int(gap) * int(gap) + 2**31) & (2**32 - 1)) - 2**31
-    log_v, normal = math.log(v), -square / (2.0 * variance)
+    log_v, normal = math.log(v), -gap * gap / (2.0 * variance)
     margin = gap / variance * ((gap * (gap / 3.0 + 0.625) + 1 / 6) / variance + 0.5)
     if abs(log_v - normal) > margin:
         return log_v < normal

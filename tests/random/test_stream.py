@@ -127,3 +127,8 @@ print(r.runif(2).tobytes().hex())
 def test_bad_seed(seed):
     with pytest.raises((TypeError, ValueError), match="seed"):
         r.set_seed(seed)
+
+
+def test_binomial_draws_keep_their_variance_where_r_overflows():
+    r.set_seed(1)
+    assert r.rbinom(200_000, 2e9, 0.41).var() == pytest.approx(2e9 * 0.41 * 0.59, rel=0.02)
