@@ -54,7 +54,7 @@ def build_design(
     come from `env`.
     """
     env = checked_env(env)
-    table = Table(_rows_of_env(formula, env) if data is None else data)
+    table = Table(rows_of_env(formula, env) if data is None else data)
     terms = expand_terms(formula, table.names)
     plain, results = evaluate_variables(terms, Evaluator(table, env))
     values = {i: result.value for i, result in results.items()}
@@ -84,7 +84,7 @@ def checked_env(env: Mapping[str, Any] | None) -> Mapping[str, Any]:
     return env or {}
 
 
-def _rows_of_env(formula: str, env: Mapping[str, Any]) -> pd.DataFrame:
+def rows_of_env(formula: str, env: Mapping[str, Any]) -> pd.DataFrame:
     """A frame with no columns, and as many rows as the longest vector that the formula names."""
     names = (name for node in expand_terms(formula).variables for name in node.names())
     given = {name: env[name] for name in names if name in env and not callable(env[name])}

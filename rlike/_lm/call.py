@@ -1,0 +1,115 @@
+"""The arguments of a fit, kept so that it can be printed and fitted again."""
+
+from __future__ import annotations
+
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from rlike._format import as_character
+from rlike._formula.design import checked_env, rows_of_env
+from rlike._formula.parser import parse_formula
+from rlike._formula.syntax import quote_name
+from rlike._frames import as_frame
+from rlike._lm.wrapping import wrap_code
+from rlike._prepare import Columns, formula_and_data, prepare
+
+# From pandas 3 on, a shallow copy is safe from later edits, and costs nothing.
+_NEEDS_DEEP_COPY = int(pd.__version__.partition(".")[0]) < 3
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str  # "lm" or "glm".
+    formula: str
+    data: pd.DataFrame
+    arguments: dict[str, Any]  # The others that were given.
+    matrix: Columns | None = None  # The columns of x, in the matrix form.
+
+    def changed(self, formula: str, data: Any = None, **arguments: Any) -> Call:
+        """Another call; an argument given as None is taken away."""
+        return replace(
+            self,
+            formula=formula,
+            data=self.data if data is None else _snapshot(data),
+            arguments=_given(self.arguments | arguments),
+        )
+
+    def __str__(self) -> str:
+        shown = {"formula": parse_formula(self.formula).text}
+        if family := self.arguments.get("family"):
+            is_default = family.link == family.links[0]
+            shown["family"] = family.family + ("" if is_default else f'(link = "{family.link}")')
+        shown["data"] = "data"
+        order = ["subset", "weights"] if self.function == "lm" else ["weights", "subset"]
+        for name in [*order, "start", "offset", "epsilon", "maxit"]:
+            if name in self.arguments:
+                shown[name] = _spell(name, self.arguments[name])
+        return call_text(self.function, shown)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # env may be globals(), which holds much that cannot be pickled.
+        env = self.arguments.get("env", {})
+        used = {name: value for name, value in env.items() if str(name) in self.formula}
+        return vars(self) | {"arguments": self.arguments | {"env": used}}
+
+
+def call_text(function: str, shown: dict[str, str]) -> str:
+    return wrap_code(f"{function}({', '.join(f'{k} = {v}' for k, v in shown.items())})")
+
+
+def _spell(name: str, value: Any) -> str:
+    """Python does not know what the user called a vector, so the argument's name stands for it."""
+    if isinstance(value, str):
+        return quote_name(value)
+    return as_character(value) if isinstance(value, (int, float)) else name
+
+
+def _snapshot(data: Any) -> pd.DataFrame:
+    return as_frame(data).copy(deep=_NEEDS_DEEP_COPY)
+
+
+def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: copy(value) for name, value in arguments.items() if value is not None}
+
+
+def make_call(function: str, first: Any, second: Any, x: Any, y: Any, **arguments: Any) -> Call:
+    """From either calling form: `first` and `second` are the formula and data, or x and y."""
+    if isinstance(first, str):
+        if second is None and arguments.get("env") is not None:
+            second = rows_of_env(first, checked_env(arguments["env"]))
+        pair = formula_and_data(x, y, first, second)
+    elif (first is not None and x is not None) or (second is not None and y is not None):
+        raise TypeError("pass either a formula and data, or x and y, but not both")
+    else:
+        x, y = (x if first is None else first), (y if second is None else second)
+        pair = formula_and_data(x, y, None, None)
+    if pair is not None:
+        return Call(function, pair[0], _snapshot(pair[1]), _given(arguments))
+    frame, formula, columns = frame_and_formula(x, y)
+    return Call(function, formula, frame, _given(arguments), columns)
+
+
+def frame_and_formula(x: Any, y: Any) -> tuple[pd.DataFrame, str, Columns]:
+    """The matrix form as a new frame, its formula, and the columns of `x`."""
+    prepared = prepare(x, y)
+    labels = pd.Index(prepared.columns.labels("x"))
+    if labels.has_duplicates:
+        raise ValueError(f"x has several columns named {labels[labels.duplicated()][0]!r}")
+    frame = pd.DataFrame(prepared.x, index=prepared.index, columns=labels, copy=True)
+    if prepared.y.ndim == 1:
+        own = getattr(y, "name", None)
+        responses = {own if isinstance(own, str) and own else "y": prepared.y}
+    else:
+        names = prepared.y_columns or [f"y{j + 1}" for j in range(prepared.y.shape[1])]
+        responses = dict(zip(names, prepared.y.T, strict=True))
+    written = []
+    for name, values in responses.items():
+        while name in frame.columns:
+            name += "."
+        frame[name] = values.copy()
+        written.append(quote_name(name))
+    left = written[0] if len(written) == 1 else f"cbind({', '.join(written)})"
+    return frame, f"{left} ~ .", prepared.columns

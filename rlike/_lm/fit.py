@@ -1,0 +1,166 @@
+"""`lm`, and the ways in for a chosen set of columns and for partitioned data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, overload
+
+import numpy as np
+
+from rlike._formula.design import Blueprint, Design
+from rlike._formula.parser import parse_formula
+from rlike._formula.syntax import quote_name
+from rlike._lm.call import Call, call_text, make_call
+from rlike._lm.least_squares import factor_of, least_squares, skip_aliased
+from rlike._lm.lm_result import Lm
+from rlike._lm.multiple import MultipleLm
+from rlike._lm.rows import NO_ROWS, Layout, Rows, checked_rows, gather, numeric_response
+from rlike._moments import Triangle, triangle
+from rlike._prepare import Columns
+
+
+@overload
+def lm(
+    formula: str,
+    data: Any = None,
+    subset: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    env: Mapping[str, Any] | None = None,
+) -> Lm: ...
+@overload
+def lm(x: Any, y: Any, subset: Any = None, weights: Any = None, offset: Any = None) -> Lm: ...
+def lm(  # type: ignore[misc]
+    formula: Any = None,
+    data: Any = None,
+    subset: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    env: Mapping[str, Any] | None = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+) -> Lm | MultipleLm:
+    """Fits a linear model by least squares: ``lm(formula, data)`` or ``lm(x, y)``.
+
+    Parameters
+    ----------
+    formula : str
+        In R's syntax. With ``cbind(y1, y2)`` on the left, results have a column per response.
+    data : DataFrame
+        Rows with a missing value are left out.
+    subset : array_like, optional
+        The rows to fit, as `rows` takes them: numbers from 1, negative numbers or booleans.
+    weights, offset : array_like or str, optional
+        A number per row of the data, or the name of a column.
+    env : mapping, optional
+        Further values and functions that the formula may name.
+    x, y : array_like
+        The matrix form. An intercept is added, and unnamed columns are called x1, x2, ...
+
+    Returns
+    -------
+    Lm
+        It prints as in R, and answers `summary`, `predict`, `plot` and the other generics.
+
+    Examples
+    --------
+    >>> import pandas as pd, rlike as r
+    >>> data = pd.DataFrame({"x": [1, 2, 3, 4, 5], "y": [2.0, 4.1, 5.9, 8.2, 9.8]})
+    >>> r.lm("y ~ x", data)
+    <BLANKLINE>
+    Call:
+    lm(formula = y ~ x, data = data)
+    <BLANKLINE>
+    Coefficients:
+    (Intercept)            x
+           0.09         1.97
+    <BLANKLINE>
+    """
+    call = make_call(
+        "lm", formula, data, x, y, subset=subset, weights=weights, offset=offset, env=env
+    )
+    return lm_from_call(call)
+
+
+def lm_from_call(call: Call) -> Lm | MultipleLm:
+    return _lm_from_rows(*gather(call), call)
+
+
+def rows_triangle(layout: Layout, rows: Rows) -> Triangle:
+    """Of the columns and of the response less the offset."""
+    y = numeric_response(rows.y, str(layout.blueprint.response_name))
+    return triangle(rows.x, y if rows.offset is None else (y.T - rows.offset).T, rows.weights)
+
+
+def _lm_from_rows(layout: Layout, rows: Rows, call: Call | str) -> Lm | MultipleLm:
+    reduced = rows_triangle(layout, rows)
+    factor, nobs = factor_of(reduced, layout.intercept), reduced.rows
+    solutions = least_squares(factor, layout.count, nobs)
+    shared = (len(rows.omitted), 0.0 if rows.weights is None else None)
+    if rows.y.ndim == 1:
+        return Lm(layout, solutions[0], nobs, rows, call, *shared)
+    fits: dict[str, Lm] = {}
+    for j, solution in enumerate(solutions):
+        name = rows.y_columns[j] if rows.y_columns else ""
+        name = name if name and name not in fits else f"Y{j + 1}"
+        own = call
+        if isinstance(call, Call):
+            own = call.changed(f"{quote_name(name)} ~ {parse_formula(call.formula).right.text}")
+        fits[name] = Lm(layout, solution, nobs, replace(rows, y=rows.y[:, j]), own, *shared)
+    kept, reflected = skip_aliased(factor, layout.count, nobs)
+    unexplained = reflected[len(kept) :, layout.count :]
+    return MultipleLm(fits, unexplained.T @ unexplained, call)
+
+
+def lm_on_columns(
+    design: Design,
+    columns: Sequence[int],
+    *,
+    intercept: bool,
+    weights: np.ndarray | None = None,
+    positional: bool = False,
+) -> Lm:
+    """An `lm` on the columns of `design.x` at these positions. It predicts from raw data.
+
+    `design` has complete rows and no column of ones. With `positional`, new data may be an unnamed
+    array of the blueprint's variables.
+    """
+    blueprint, chosen = design.blueprint, [int(j) for j in columns]
+    variables = tuple(map(str, blueprint.variables))
+    layout = Layout(
+        blueprint, intercept, chosen, Columns(len(variables), variables) if positional else None
+    )
+    names = [blueprint.column_names[j] for j in chosen]
+    weights = None if weights is None else weights.copy()
+    rows = checked_rows(design, design.x[:, chosen], names, weights, None, NO_ROWS)
+    right = (" + ".join(names) or "1") + ("" if intercept else " - 1")
+    shown = {"formula": f"{blueprint.response_name} ~ {right}", "data": "data"}
+    call = call_text("lm", shown if weights is None else shown | {"weights": "weights"})
+    fit = _lm_from_rows(layout, rows, call)
+    assert isinstance(fit, Lm)
+    return fit
+
+
+def lm_from_triangle(
+    blueprint: Blueprint,
+    reduced: Triangle,
+    *,
+    omitted: int = 0,
+    log_weight_sum: float = 0.0,
+    shown: Mapping[str, str] | None = None,
+) -> Lm:
+    """An `lm` with no rows, from the triangle of the blueprint's columns and of y less any offset.
+
+    `omitted` counts the rows left out for missing values. `log_weight_sum` is over the positive
+    weights. `shown` is the text of further arguments, or of the formula, for the printed call.
+    """
+    if not reduced.rows:
+        raise ValueError("data has no complete rows to fit")
+    layout = Layout(blueprint, blueprint.intercept)
+    solutions = least_squares(factor_of(reduced, layout.intercept), layout.count, reduced.rows)
+    if len(solutions) > 1:
+        raise ValueError("lm takes only one response on partitioned data")
+    call = call_text("lm", {"formula": blueprint.formula, "data": "data", **(shown or {})})
+    return Lm(layout, solutions[0], reduced.rows, None, call, omitted, log_weight_sum)
