@@ -20,14 +20,7 @@ from rlike._kernels.hazards import DIAGONAL, EFRON_AS_IN_R, UPPER_BOUND, Hazards
 from rlike._kernels.jit import bare_inner, bare_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
 from rlike._kernels.risk_sets import RiskSets, RiskSums, deviance_at, sum_risks
-from rlike._kernels.walk import (
-    FINISHED,
-    Walk,
-    last_gain,
-    next_lambda,
-    recent_gain,
-    record,
-)
+from rlike._kernels.walk import FINISHED, Walk, last_gain, next_lambda, recent_gain, record
 from rlike._prepare import Prepared
 
 # R does not centre the columns. That shortens its steps, so it stops early: about a tenth short
@@ -38,7 +31,7 @@ _DIVERGED = "the Cox fit diverges; try a larger lambda or a stronger penalty"
 
 
 class _Diverged(ValueError):
-    pass
+    """The iteration has left the optimum behind, so no number of passes would do."""
 
 
 class _Likelihood(NamedTuple):
@@ -94,9 +87,7 @@ def _gradient_vanishes(walk: Walk, model: RowModel) -> bool:
 
 @bare_inner
 def _is_plausible(walk: Walk, model: RowModel, ignored: float, dev_ratio: float) -> bool:
-    """Steps also come to rest far from the optimum: on negative curvature, with rows that matter
-    sitting out, or after a wild step.
-    """
+    """False at rest on negative curvature, without rows that matter, or after a wild step."""
     for j in walk.active[: walk.state.active_count]:
         if walk.beta[0, j] and model.terms[0, j].curvature + walk.state.l2 * walk.penalty[j] <= 0:
             return False
@@ -172,6 +163,7 @@ def _walk(training: Training, rule: int) -> Path:
 def _model(
     training: Training, shares: np.ndarray, *, always_centre: bool
 ) -> tuple[RowModel, Scaling]:
+    """Centring moves all predictors alike, so it changes the steps but not the optimum."""
     centred = replace(training, options=replace(training.options, intercept=True))
     model, scaling = centred.model(shares)
     far = np.abs(scaling.means) > _FARTHEST_UNCENTRED_MEAN * np.sqrt(scaling.variances)
