@@ -1,6 +1,6 @@
 """R's way of printing numbers and tables."""
 
-from rlike._format.numbers import as_character, format_numbers, signif
+from rlike._format.numbers import as_character, format_numbers, round_to, signif, zap_small
 from rlike._format.tables import (
     display_width,
     format_frame,
@@ -17,5 +17,7 @@ __all__ = [
     "format_named_vector",
     "format_numbers",
     "pad",
+    "round_to",
     "signif",
+    "zap_small",
 ]

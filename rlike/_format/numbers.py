@@ -101,3 +101,21 @@ def signif(values: ArrayLike, digits: int = 6) -> np.ndarray:
             shift > 0, np.rint(x * power * extra) / power / extra, np.rint(x / power) * power
         )
     return np.where(np.isfinite(rounded) & (x != 0), rounded, x)[()]
+
+
+def round_to(x: np.ndarray, digits: np.ndarray | int) -> np.ndarray:
+    """R's `round`: the nearer of the two candidates as doubles, and the even one at a tie."""
+    up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
+    scaled = x * up / down
+    floor = np.floor(scaled)
+    below, above = floor / up * down, np.ceil(scaled) / up * down
+    upward = (above - x < x - below) | ((above - x == x - below) & (floor % 2 == 1))
+    return np.where(np.abs(scaled) < 1e15, np.where(upward, above, below), x)
+
+
+def zap_small(values: ArrayLike, digits: int) -> np.ndarray:
+    """R's `zapsmall`: rounds all to the place that leaves the largest about `digits` digits."""
+    x = np.asarray(values, dtype=float)
+    largest = np.abs(x[np.isfinite(x)]).max(initial=0.0) or 1.0
+    with np.errstate(all="ignore"):
+        return round_to(x, int(np.clip(digits - math.log10(largest) + 0.5, 0, 308)))

@@ -6,6 +6,7 @@ from functools import partial, reduce
 
 import numpy as np
 
+from rlike._format import round_to
 from rlike._formula.arguments import Function, one_flag, one_string, one_whole
 from rlike._formula.operators import elementwise
 from rlike._formula.times import in_unit
@@ -73,19 +74,9 @@ def _log(x: Value, base: Value | None = None) -> Value:
     return elementwise(np.divide, _maths("log", x), _maths("log", base))
 
 
-def _round_to(x: np.ndarray, digits: np.ndarray | int) -> np.ndarray:
-    """The nearer of the two candidates as doubles, and the even one if they are equally near."""
-    up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
-    scaled = x * up / down
-    floor = np.floor(scaled)
-    below, above = floor / up * down, np.ceil(scaled) / up * down
-    upward = (above - x < x - below) | ((above - x == x - below) & (floor % 2 == 1))
-    return np.where(np.abs(scaled) < 1e15, np.where(upward, above, below), x)
-
-
 def _round(x: Value, digits: Value | int = 0) -> Value:
     places = one_whole("digits", digits, -300, 300)
-    return elementwise(partial(_round_to, digits=places) if places else np.rint, x)
+    return elementwise(partial(round_to, digits=places) if places else np.rint, x)
 
 
 def _signif(x: Value, digits: Value | int = 6) -> Value:

@@ -8,12 +8,17 @@ import numpy as np
 import pandas as pd
 
 from rlike._data.factor import level_names
-from rlike._format import display_width, format_matrix, format_named_vector, format_numbers
+from rlike._format import (
+    display_width,
+    format_matrix,
+    format_named_vector,
+    format_numbers,
+    round_to,
+)
 from rlike._glmnet import measures
 from rlike._glmnet.evidence import Evidence, Predictions, gather, read_predictions, with_response
 from rlike._glmnet.families import family_named
 from rlike._glmnet.partial_likelihood import deviance
-from rlike._glmnet.report import rounded
 from rlike._result import Result
 
 _BLOCK_VALUES = 2**18  # Models are measured in blocks of about this many predictions.
@@ -69,7 +74,7 @@ class ConfusionTable(pd.DataFrame):
         for header in range(0, len(lines), len(names) + 1):
             rest = lines[header][len("Predicted") :]
             lines[header] = f"{indent}{' ' * widest}True\nPredicted{rest}"
-        share = format_numbers(rounded(np.array([self.accuracy]), 4))[0]
+        share = format_numbers(round_to(np.array([self.accuracy]), 4))[0]
         return "\n".join([*lines, "", f" Percent Correct:  {share} "])
 
 

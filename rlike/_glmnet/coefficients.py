@@ -37,7 +37,7 @@ class Coefficients(NamedTuple):
         return cls(path.active, between(path.coefficients), between(path.intercepts))
 
     @property
-    def count(self) -> int:
+    def models(self) -> int:
         return self.intercepts.shape[1]
 
     def take(self, models: slice | np.ndarray) -> Coefficients:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -108,10 +107,11 @@ class Study:
             task = partial(self.run_fold, lambdas().copy, None)
             return solved[0], parallel_map(task, held_out, progress=progress, executor=executor)
         # The first job fits all rows, while other threads start on the folds.
-        jobs = [lambdas, *(partial(self.run_fold, lambdas, progress, fold) for fold in held_out)]
+        jobs: list[Callable[[], Any]] = [lambdas]
+        jobs += [partial(self.run_fold, lambdas, progress, fold) for fold in held_out]
         # A user's function for `exclude` may draw random numbers, so its calls keep their order.
         in_turn = self.solver.is_small or callable(self.options.exclude)
-        _, *outcomes = parallel_map(operator.call, jobs, 1 if in_turn else n_jobs)
+        _, *outcomes = parallel_map(lambda job: job(), jobs, 1 if in_turn else n_jobs)
         return solved[0], outcomes
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -118,6 +118,10 @@ class CvGlmnetFit(Result):
     @property
     def _blueprint(self) -> Blueprint | None:
         return self.glmnet_fit._blueprint
+
+    def summary(self) -> Self:
+        """The result itself, whose printed table is its summary."""
+        return self
 
     def nobs(self) -> int:
         """The number of rows that the fit used."""
@@ -237,9 +241,12 @@ class CvRelaxedFit(CvGlmnetFit):
         places = len(gammas) - 1 - from_last
         self._steps = (int(steps[0]), int(steps[1]))
         self.relaxed = RelaxedChoice(
-            *self.lambda_[steps].tolist(),
-            *np.take(gammas, places).tolist(),
-            *self.nzero[steps].tolist(),
+            lambda_min=float(self.lambda_[steps[0]]),
+            lambda_1se=float(self.lambda_[steps[1]]),
+            gamma_min=gammas[places[0]],
+            gamma_1se=gammas[places[1]],
+            nzero_min=int(self.nzero[steps[0]]),
+            nzero_1se=int(self.nzero[steps[1]]),
             index=pd.DataFrame({"Lambda": steps + 1, "Gamma": places + 1}, _RULES),
             gamma=np.array(gammas),
             statlist={gamma: curves[gamma] for gamma in gammas},

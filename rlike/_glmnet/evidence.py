@@ -32,7 +32,8 @@ class Predictions(NamedTuple):
     names: list[Any]  # Of the models.
     single: bool  # Whether there is no dimension for models.
     labels: pd.Index | None  # Of the classes or responses, if known.
-    index: pd.Index | None
+    row_labels: pd.Index | None
+    argument: str  # What they came from, for messages.
 
 
 class Evidence(NamedTuple):
@@ -54,17 +55,17 @@ def read_predictions(values: Any, name: str, several: bool = False) -> Predictio
         return parts[0]._replace(link=link, labels=pd.Index(list(values)))
     if several and isinstance(values, np.ndarray) and values.ndim == 3:
         link = as_floats(values, name).T
-        return Predictions(link, list(step_names(len(link))), False, None, None)
+        return Predictions(link, list(step_names(len(link))), False, None, None, name)
     matrix, _, index = as_matrix(values, name)
     if 0 in matrix.shape:
         raise ValueError(f"{name} is empty")
     columns = values.columns if isinstance(values, pd.DataFrame) else None
     if several:
-        return Predictions(matrix.T[None], [None], True, columns, index)
+        return Predictions(matrix.T[None], [None], True, columns, index, name)
     names = list(step_names(matrix.shape[1]) if columns is None else columns)
     if isinstance(values, pd.Series):
         names = [values.name]
-    return Predictions(matrix.T[:, None], names, np.ndim(values) == 1, None, index)
+    return Predictions(matrix.T[:, None], names, np.ndim(values) == 1, None, index, name)
 
 
 def gather(
@@ -81,12 +82,12 @@ def gather(
     if isinstance(source, (GlmnetFit, CvGlmnetFit)):
         problem = (source.glmnet_fit if isinstance(source, CvGlmnetFit) else source)._problem
         family, blueprint = problem.family, problem.columns.blueprint
-        if np.ndim(options.get("gamma")):
+        if np.ndim(options.get("gamma", 1)):
             raise ValueError("gamma must be a single number here")
         predicted = source.predict(newx, type="link", **options)
         predictions = read_predictions(predicted, "newx", family.several_predictors)
         predictions = predictions._replace(
-            labels=problem.labels, index=predictions.index if is_frame(newx) else None
+            labels=problem.labels, row_labels=predictions.row_labels if is_frame(newx) else None
         )
         if is_frame(newx):
             frame = as_frame(newx, "newx")
@@ -128,7 +129,7 @@ def with_response(
     link = predictions.link
     count = link.shape[2]
     for argument, values in {name: newy, "weights": weights, "strata": strata}.items():
-        require_same_order(values, argument, predictions.index, "newx")
+        require_same_order(values, argument, predictions.row_labels, predictions.argument)
     weights = np.ones(count) if weights is None else as_vector(weights, "weights")
     weights = as_floats(weights, "weights")
     strata = None if strata is None else as_vector(strata, "strata")

@@ -54,7 +54,7 @@ def relax_path(
     A lambda with over `maxp` columns, or whose fit fails, is left out.
     """
     order = path.active.argsort()
-    in_use = path.coefficients.any(axis=1)[order].T
+    in_use = np.count_nonzero(path.coefficients[order], axis=1).T > 0
     steps_by_model: dict[bytes, list[int]] = {}
     for step in np.flatnonzero((path.df > 0) & (path.df <= maxp)).tolist():
         steps_by_model.setdefault(in_use[step].tobytes(), []).append(step)

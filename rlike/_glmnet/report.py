@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlike._format import as_character, format_matrix, format_numbers, signif
+from rlike._format import as_character, format_matrix, format_numbers, round_to, signif, zap_small
 from rlike._glmnet.problem import Path
 
 _CALL_WIDTH = 60  # R starts a new line of a call, and so a wider gap, past this many characters.
@@ -42,21 +42,9 @@ def _argument_text(name: str, value: Any) -> str:
     return as_character(float(value)) if isinstance(value, Real) else name
 
 
-def rounded(values: np.ndarray, decimals: int) -> np.ndarray:
-    """R's `round`: the nearer of the two neighbours as doubles, and the even one at a tie."""
-    scale = 10.0**decimals
-    low, high = np.floor(values * scale), np.ceil(values * scale)
-    below, above = values - low / scale, high / scale - values
-    return np.where((below < above) | ((below == above) & (low % 2 == 0)), low, high) / scale
-
-
 def _cells(values: np.ndarray, digits: int) -> list[str]:
-    """A column with no more decimals than its largest value has at `digits`."""
-    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
-    if values.dtype.kind == "f" and largest > 1e-290:
-        with np.errstate(invalid="ignore"):
-            values = rounded(values, int(max(digits - np.log10(largest), 0) + 0.5))
-    return format_numbers(values, digits, na="")
+    shown = zap_small(values, digits) if values.dtype.kind == "f" else values
+    return format_numbers(shown, digits, na="")
 
 
 def _table(columns: list[tuple[str, Any]], rows: Any, digits: int) -> pd.DataFrame:
@@ -66,9 +54,9 @@ def _table(columns: list[tuple[str, Any]], rows: Any, digits: int) -> pd.DataFra
 
 def path_table(path: Path, relaxed_dev_ratio: np.ndarray | None = None) -> pd.DataFrame:
     """A row of text per lambda."""
-    columns = [("Df", path.df), ("%Dev", rounded(100 * path.dev_ratio, 2))]
+    columns = [("Df", path.df), ("%Dev", round_to(100 * path.dev_ratio, 2))]
     if relaxed_dev_ratio is not None:
-        columns.append(("%Dev R", rounded(100 * relaxed_dev_ratio, 2)))
+        columns.append(("%Dev R", round_to(100 * relaxed_dev_ratio, 2)))
     columns.append(("Lambda", signif(path.lambdas, 4)))
     return _table(columns, range(1, len(path.lambdas) + 1), digits=5)
 

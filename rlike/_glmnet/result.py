@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from rlike._checks import choice, flag
 from rlike._glmnet import predict, refit, report
 from rlike._glmnet.coefficients import Coefficients
 from rlike._glmnet.plot import plot_path
+from rlike._glmnet.predict import Penalties
 from rlike._glmnet.problem import Options, Path, Problem
 from rlike._moments import Moments
 from rlike._result import Result
@@ -150,6 +151,10 @@ class GlmnetFit(Result):
     def _blueprint(self) -> Blueprint | None:
         return self._problem.columns.blueprint
 
+    def summary(self) -> Self:
+        """The fit itself, whose printed table is its summary."""
+        return self
+
     def nobs(self) -> int:
         """The number of rows that the fit used."""
         return self._rows
@@ -215,7 +220,7 @@ class GlmnetFit(Result):
         asked = predict.penalties(s, self.dim[1])
         return self._answer(self._path_for(asked, exact, resupplied), asked, type, newx, newoffset)
 
-    def _path_for(self, asked: predict.Penalties, exact: bool, resupplied: dict[str, Any]) -> Path:
+    def _path_for(self, asked: Penalties, exact: bool, resupplied: dict[str, Any]) -> Path:
         """The path to read the answer from: this one, or a new one through the asked lambdas."""
         for name in resupplied:
             if name not in _RESUPPLIED:
@@ -241,7 +246,7 @@ class GlmnetFit(Result):
         return self._path
 
     def _answer(
-        self, path: Path, asked: predict.Penalties, type: str, newx: Any, newoffset: Any
+        self, path: Path, asked: Penalties, type: str, newx: Any, newoffset: Any
     ) -> Any:
         type, problem = choice("type", type, predict.TYPES), self._problem
         coefficients = Coefficients.along(path, asked.values)

@@ -67,7 +67,7 @@ def _pool(scores: Sequence[Score]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     weights, totals = weights * known, np.where(known, totals, 0)
     weight, total = weights.sum(axis=0), totals.sum(axis=0, dtype=np.longdouble)
     with np.errstate(all="ignore"):
-        gaps = np.where(known, totals / weights - total / weight, 0).astype(float)
+        gaps = np.where(known, totals / weights - total / weight, 0)
         between = (weights * gaps * gaps).sum(axis=0)
     return weight, total, between + sum(score.squares for score in scores)
 
@@ -76,13 +76,13 @@ def mean_and_error(scores: Sequence[Score], units: int) -> tuple[np.ndarray, np.
     """The mean over the folds, and its standard error as that of `units` folds or rows."""
     weight, total, squares = _pool(scores)
     with np.errstate(all="ignore"):
-        return total.astype(float) / weight, np.sqrt(squares / weight / (units - 1))
+        return total.astype(float) / weight, np.sqrt(squares / weight / (units - 1)).astype(float)
 
 
 def squared_error(coefficients: Coefficients, moments: Moments) -> tuple[Score, bool]:
     """The mean squared error on rows known by their moments, and whether it kept its digits."""
     columns = np.append(coefficients.active, -1)
-    combination = np.empty((len(columns), coefficients.count))
+    combination = np.empty((len(columns), coefficients.models))
     combination[:-1], combination[-1] = coefficients.slopes[:, 0], -1.0
     scatter = moments.scatter.take(columns, 0).take(columns, 1)
     bias = moments.means[columns] @ combination + coefficients.intercepts[0]
@@ -138,8 +138,11 @@ class Scorer:
         if self.grouped or not weight:
             return Score(weight, total)
         with np.errstate(invalid="ignore", over="ignore"):
-            loss = loss - total.astype(float)[:, None] / weight
-            return Score(weight, total, np.square(loss, out=loss) @ weights)
+            # Relative to the mean, since the square of a squared error soon overflows.
+            mean = total.astype(float) / weight
+            loss = loss / np.where(mean, mean, 1)[:, None] - 1
+            squares = np.square(loss, out=loss) @ weights * np.square(mean, dtype=np.longdouble)
+        return Score(weight, total, squares)
 
     def _of_fold(self, coefficients: Coefficients, rows: np.ndarray) -> Score:
         """For measures that compare rows, so that only the models can be taken in blocks."""
@@ -149,7 +152,7 @@ class Scorer:
         # A block, and the copies that sorting it takes, stay below the size of a large x.
         size = max(max(2 * _BLOCK_VALUES, self._x.size // 10) // compared, 1)
         totals = []
-        for start in range(0, coefficients.count, size):
+        for start in range(0, coefficients.models, size):
             stop_if_abandoned()
             block = coefficients.take(slice(start, start + size))
             if ranks:

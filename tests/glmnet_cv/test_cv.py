@@ -69,6 +69,15 @@ def test_any_labels_name_the_folds(labels):
     assert cv.foldid.head(3).tolist() == labels
 
 
+@pytest.mark.parametrize("grouped", [True, False])
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_the_choice_does_not_depend_on_the_unit_of_y(unit, grouped):
+    x, y = generated()
+    plain, scaled = (r.cv_glmnet(x, y * u, foldid=FOLDS, grouped=grouped) for u in (1, unit))
+    assert_close(scaled.cvsd / unit**2, plain.cvsd)
+    assert r.summary(scaled).index.equals(plain.index)
+
+
 def test_one_lambda():
     x, y = generated()
     cv = r.cv_glmnet(x, y, foldid=FOLDS, lambda_=0.1)
