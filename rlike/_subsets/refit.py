@@ -1,0 +1,85 @@
+"""`refit`: one model of a search as an `lm`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlike._formula.design import Design, build_design
+from rlike._lm.call import frame_and_formula
+from rlike._lm.fit import Lm, lm_on_columns
+from rlike._prepare import Prepared
+from rlike._subsets.cv_result import CvRegsubsets
+from rlike._subsets.other_data import other_rows
+from rlike._subsets.result import Regsubsets
+
+
+def _design(rows: Prepared, names: tuple[str, ...]) -> Design:
+    blueprint = rows.columns.blueprint
+    if blueprint is None:
+        x = pd.DataFrame(rows.x, index=rows.index, columns=list(names), copy=False)
+        frame, formula, _ = frame_and_formula(x, rows.y)
+        return build_design(formula, frame)
+    return Design(rows.x, rows.y, None, rows.offset, np.arange(len(rows.x)), rows.index, blueprint)
+
+
+def _rows(fit: Regsubsets, data: Any, weights: Any, model: list[int]) -> Prepared:
+    if data is None:
+        if weights is not None:
+            raise TypeError("weights go with data; without it, the search's weights are used")
+        if fit._rows is None:
+            raise ValueError("this search kept no rows, so refit needs data")
+        return fit._rows
+    if weights is None and fit._weights is True:
+        raise ValueError("the search had a vector of weights, so pass weights for data too")
+    if weights is None and fit._weights:
+        weights = fit._weights
+    return other_rows(fit._columns, data, "data", weights, model)
+
+
+def refit(
+    fit: Regsubsets | CvRegsubsets, id: int | None = None, data: Any = None, *, weights: Any = None
+) -> Lm:
+    """Fits one model of a search with `lm`, on the same rows or on others.
+
+    The fit predicts from raw data, even if it has only some of a factor's columns. Its standard
+    errors and p-values make no allowance for the search.
+
+    Parameters
+    ----------
+    fit : Regsubsets or CvRegsubsets
+        The search.
+    id : int
+        The model, from 1. After `cv_regsubsets`, the default is the best of size `size_min`.
+    data : data frame or (x, y), optional
+        Other rows. Those that lack a value that this model uses are dropped.
+    weights : vector or str, optional
+        Weights for `data`. The default is the column that the search took its weights from.
+
+    Returns
+    -------
+    Lm
+
+    Examples
+    --------
+    >>> import pandas as pd, rlike as r
+    >>> r.set_seed(1)
+    >>> d = pd.DataFrame(r.matrix(r.rnorm(200), 50), columns=["a", "b", "c", "d"])
+    >>> d["y"] = d.b - 2 * d.d + r.rnorm(50)
+    >>> final = r.refit(r.regsubsets("y ~ .", d[:30]), id=2, data=d)
+    >>> list(r.coef(final).index), r.nobs(final)
+    (['(Intercept)', 'b', 'd'], 50)
+    """
+    if isinstance(fit, CvRegsubsets):
+        fit, id = fit.regsubsets_fit, fit._id(None, id)
+    if not isinstance(fit, Regsubsets):
+        raise TypeError(f"fit must come from regsubsets or cv_regsubsets, not {type(fit).__name__}")
+    model = list(fit._search.models[fit._position(id)])
+    rows = _rows(fit, data, weights, model)
+    return lm_on_columns(
+        _design(rows, fit._search.options.names),
+        model,
+        intercept=fit.intercept,
+        weights=rows.weights,
+        positional=fit._blueprint is None,
+    )
