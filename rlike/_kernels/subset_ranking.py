@@ -14,20 +14,30 @@ from rlike._kernels.jit import inner, kernel
 _TIE = 2e-13
 #: A sum of squares this small is an exact fit.
 EXACT_FIT = _TIE**2
+# Two ways to compute one subset's residual agree in its length to much better than this.
+_AGREEMENT = 1e-6
 
 
 class Ranking(NamedTuple):
     #: [size, place], best first; infinite where a place is vacant.
     rss: np.ndarray
-    #: [size, place, :size], ascending. One place more than `rss` has, to sort a newcomer in.
+    #: [size, place]: where its columns are kept. A last, spare slot receives each newcomer.
+    slots: np.ndarray
+    #: [size, slot, :size]: the columns, ascending.
     members: np.ndarray
     #: [size]: a subset with a larger sum of squares cannot enter.
     limit: np.ndarray
+
+    def subsets(self) -> list[np.ndarray]:
+        """Those that are not empty, by size and then from best to worst."""
+        filled = np.argwhere(self.rss < np.inf).tolist()
+        return [self.members[k, self.slots[k, place], :k] for k, place in filled if k]
 
 
 def empty_ranking(largest: int, nbest: int) -> Ranking:
     return Ranking(
         np.full((largest + 1, nbest), np.inf),
+        np.arange(nbest + 1)[None].repeat(largest + 1, axis=0),
         np.zeros((largest + 1, nbest + 1, largest), dtype=np.intp),
         np.full(largest + 1, np.finfo(float).max),
     )
@@ -41,36 +51,43 @@ def tie_margin(rss: float) -> float:
 @kernel
 def offer(ranking: Ranking, columns: np.ndarray, size: int, rss: float) -> None:
     """Enters `columns[:size]` if it deserves a place. In a tie, the earlier columns go first."""
-    scores, members, limit = ranking
+    scores, slots, members, limit = ranking
     if rss > limit[size]:
         return
-    spare = scores.shape[1]
+    nbest = scores.shape[1]
+    spare = slots[size, nbest]
     for i in range(size):
         rank = 0
         for j in range(size):
             rank += columns[j] < columns[i]
         members[size, spare, rank] = columns[i]
-    margin = tie_margin(rss)
-    place, filled = spare, 0
-    while filled < spare and scores[size, filled] < np.inf:
-        i = 0
-        while i < size and members[size, spare, i] == members[size, filled, i]:
+    # Only entries with about the same sum of squares can tie with this subset, or be it.
+    length, margin = math.sqrt(rss), tie_margin(rss)
+    near, beyond = 0, nbest
+    while near < beyond:
+        middle = (near + beyond) // 2
+        if math.sqrt(scores[size, middle]) < length - _AGREEMENT:
+            near = middle + 1
+        else:
+            beyond = middle
+    place = near
+    while near < nbest and math.sqrt(scores[size, near]) < length + _AGREEMENT:
+        slot, i = slots[size, near], 0
+        while i < size and members[size, spare, i] == members[size, slot, i]:
             i += 1
         if i == size:
             return
-        lead = scores[size, filled] - rss
-        is_earlier = members[size, spare, i] < members[size, filled, i]
-        if place == spare and lead > (-margin if is_earlier else margin):
-            place = filled
-        filled += 1
-    if filled < place:
-        place = filled
-    for target in range(filled - (filled == spare), place - 1, -1):
-        source = target - 1 if target > place else spare
-        scores[size, target] = scores[size, source] if target > place else rss
-        for i in range(size):
-            members[size, target, i] = members[size, source, i]
-    last = scores[size, spare - 1]
+        is_earlier = members[size, spare, i] < members[size, slot, i]
+        if place == near and scores[size, near] - rss <= (-margin if is_earlier else margin):
+            place += 1
+        near += 1
+    if place == nbest:
+        return
+    slots[size, nbest] = slots[size, nbest - 1]
+    for i in range(nbest - 1, place, -1):
+        scores[size, i], slots[size, i] = scores[size, i - 1], slots[size, i - 1]
+    scores[size, place], slots[size, place] = rss, spare
+    last = scores[size, nbest - 1]
     if last < np.inf:
         # Every superset of an exact fit ties with it, and there are too many to visit.
         limit[size] = last + tie_margin(last) if last > EXACT_FIT else -1.0
@@ -81,4 +98,5 @@ def offer_all(ranking: Ranking, other: Ranking) -> None:
     """Offers the entries of another ranking."""
     for size in range(other.rss.shape[0]):
         for place in range(other.rss.shape[1]):
-            offer(ranking, other.members[size, place], size, other.rss[size, place])
+            columns = other.members[size, other.slots[size, place]]
+            offer(ranking, columns, size, other.rss[size, place])

@@ -18,7 +18,8 @@ from rlike._subsets.space import Space, column_lengths
 # The work is cut into lanes that meet after a fixed count of operations, to pool their best
 # subsets and to share out nodes. Threads only run the lanes, so they cannot affect the result.
 _LANES = 8
-_OPERATIONS_PER_ROUND = 40_000_000
+_OPERATIONS_PER_ROUND = 16_000_000
+_MOST_POOLED_SUBSETS = 5000
 _MOST_BYTES_IN_LANES = 2**29
 # Cross-products are used while rounding can be amplified by no more than this.
 _MOST_AMPLIFICATION = 1e7
@@ -93,11 +94,9 @@ def _products_stack(part: _Part, largest: int) -> Stack | None:
     amplified = inflation.max() * rest + coefficients @ coefficients + z @ z
     if amplified >= _MOST_AMPLIFICATION * rest or (inflation * DEPENDENT**2 > lengths**2).any():
         return None
-    scale = np.sqrt(inflation)
-    spread = inflation * np.linalg.eigvalsh(inverse / scale / scale[:, None])[-1]
     largest = min(largest, len(part.inside) + len(free) - 1)
     return _new_stack(
-        part, largest, np.array([r.T @ r, inverse]), np.array([z @ r, coefficients, spread])
+        part, largest, np.array([r.T @ r, inverse]), np.array([z @ r, coefficients])
     )
 
 
@@ -157,25 +156,31 @@ def _factor_step(ranking: Ranking, stack: Stack, top: int, is_first: bool) -> in
     return search_factors(ranking, stack, top, _OPERATIONS_PER_ROUND, work)
 
 
-def _run(ranking: Ranking, stack: Stack, step: Step, n_jobs: int | None, bar: Progress) -> None:
-    left = float(stack.sums[0, SHARE])
-    lanes = [_Lane(stack, step(ranking, stack, 0, True))]
-    if lanes[0].top >= 0:
-        more = min(_LANES - 1, _MOST_BYTES_IN_LANES // stack.matrices.nbytes)
-        lanes += [_Lane(Stack(*map(np.empty_like, stack)), -1) for _ in range(more)]
+def _advance(ranking: Ranking, lanes: list[_Lane], step: Step, n_jobs: int | None) -> None:
+    """Runs one round of these lanes."""
+    if len(lanes) == 1:
+        lanes[0].top = step(ranking, lanes[0].stack, lanes[0].top, False)
+        return
 
-    def advance(lane: _Lane) -> Ranking:
-        own = Ranking(*map(np.copy, ranking))
+    def on_a_copy(lane: _Lane) -> Ranking:
+        own = Ranking(*(field.copy() for field in ranking))
         lane.top = step(own, lane.stack, lane.top, False)
         return own
 
+    for own in parallel_map(on_a_copy, lanes, n_jobs, uses_blas=False):
+        offer_all(ranking, own)
+
+
+def _run(ranking: Ranking, stack: Stack, step: Step, n_jobs: int | None, bar: Progress) -> None:
+    left = float(stack.sums[0, SHARE])
+    lanes = [_Lane(stack, step(ranking, stack, 0, True))]
+    if lanes[0].top >= 0 and ranking.rss.size <= _MOST_POOLED_SUBSETS:
+        more = min(_LANES - 1, _MOST_BYTES_IN_LANES // stack.matrices.nbytes)
+        lanes += [_Lane(Stack(*map(np.empty_like, stack)), -1) for _ in range(more)]
     while any(lane.top >= 0 for lane in lanes):
         stop_if_abandoned()
         _share_out(lanes)
-        busy = [lane for lane in lanes if lane.top >= 0]
-        for own in parallel_map(advance, busy, n_jobs, uses_blas=False):
-            if not np.array_equal(own.members[:, :-1], ranking.members[:, :-1]):
-                offer_all(ranking, own)
+        _advance(ranking, [lane for lane in lanes if lane.top >= 0], step, n_jobs)
         before, left = left, sum(lane.share_left() for lane in lanes)
         bar.advance(before - left)
     bar.advance(left)

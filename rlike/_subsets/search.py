@@ -150,11 +150,7 @@ def run_search(triangle: Triangle, options: Options, n_jobs: int | None, bar: Pr
     space = whole.after_first(len(forced))
     ranking = _rank_subsets(space, options, n_jobs, bar)
     free = candidates[len(forced) :]
-    places = np.argwhere(ranking.rss[1:] < np.inf).tolist()
-    models = [
-        (*forced, *free[ranking.members[below + 1, place, : below + 1]].tolist())
-        for below, place in places
-    ] or [forced]
+    models = [(*forced, *free[subset].tolist()) for subset in ranking.subsets()] or [forced]
     return Search(
         options=options,
         rows=triangle.rows,
