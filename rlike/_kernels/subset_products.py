@@ -159,7 +159,7 @@ def search_products(
             node -= 1
             continue
         budget -= 200 + 4 * free * free
-        pivot, last = 0, free - 1
+        pivot, last = np.intp(0), free - 1
         for j in range(free):
             for side in range(2):
                 work[side, j] = vectors[node, side, j] ** 2 / matrices[node, side, j, j]

@@ -14,9 +14,9 @@ from rlike._parallel import parallel_map, thread_count
 from rlike._prepare import Prepared, prepare
 from rlike._progress import Progress
 from rlike._subsets.cv_result import CvRegsubsets
-from rlike._subsets.fit import from_triangle, target
+from rlike._subsets.fit import from_triangle
 from rlike._subsets.options import Options, check_options
-from rlike._subsets.other_data import other_rows
+from rlike._subsets.rows import keep_rows, other_rows, target
 from rlike._subsets.result import Regsubsets
 from rlike._subsets.search import run_search
 
@@ -204,17 +204,18 @@ def cv_regsubsets(  # type: ignore[misc]
         nested=nested,
     )
     n_jobs, response = thread_count(n_jobs), target(rows)
+    kept = keep_rows(rows, y if data is None else data)
     if validation is not None:
         weights_column = weights if isinstance(weights, str) else None
         held_out = other_rows(rows.columns, validation, "validation", weights_column)
         with Progress("cv_regsubsets", 1, trace_it) as bar:
             sums = triangle(rows.x, response, rows.weights, n_jobs=n_jobs)
-            fit = from_triangle(sums, rows.columns, options, n_jobs, bar, rows, weights)
+            fit = from_triangle(sums, rows.columns, options, n_jobs, bar, kept, weights)
         return validate(fit, held_out)
     folds = make_folds(len(response), nfolds, rows.groups.get("foldid"))
     with Progress("cv_regsubsets", folds.count + 1, trace_it) as bar:
         parts = by_fold(triangle, rows.x, response, rows.weights, folds.held_out(), n_jobs)
-        fit = from_triangle(merge(parts), rows.columns, options, n_jobs, bar, rows, weights)
+        fit = from_triangle(merge(parts), rows.columns, options, n_jobs, bar, kept, weights)
         result = cross_validate(fit, parts, folds.labels, n_jobs, bar, executor)
     result.foldid = folds.foldid
     return result

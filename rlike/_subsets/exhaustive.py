@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import comb
+from math import comb, prod
 
 import numpy as np
 
@@ -23,9 +23,10 @@ _MOST_POOLED_SUBSETS = 5000
 _MOST_BYTES_IN_LANES = 2**29
 # Cross-products are used while rounding can be amplified by no more than this.
 _MOST_AMPLIFICATION = 1e7
-# Making a part well conditioned costs as much as visiting a few thousand subsets.
-_FEWEST_SUBSETS_TO_SPLIT = 10**6
-_MOST_PARTS = 4096
+# Splitting off a well-conditioned part costs as much as visiting this many subsets.
+_SUBSETS_PER_SPLIT = 10**5
+_MOST_SPLITS = 10**5
+_FEWEST_BIG_COLUMNS = 50  # As in leaps.
 
 
 def subset_count(width: int, largest: int) -> int:
@@ -98,10 +99,6 @@ def _products_stack(part: _Part, largest: int) -> Stack | None:
     return _new_stack(
         part, largest, np.array([r.T @ r, inverse]), np.array([z @ r, coefficients])
     )
-
-
-def is_well_conditioned(space: Space) -> bool:
-    return _products_stack(_Part((), space.factor()), 1) is not None
 
 
 def _most_collinear(factor: Factor) -> int | None:
@@ -186,16 +183,37 @@ def _run(ranking: Ranking, stack: Stack, step: Step, n_jobs: int | None, bar: Pr
     bar.advance(left)
 
 
+def _root(space: Space, largest: int, nbest: int) -> tuple[_Part, int]:
+    """The whole search, and how many splits are worth making to get well-conditioned parts."""
+    r, z, columns, rest = space.factor()
+    ingredients = space.ingredient_counts()
+    # An empty column is never listed, and a copy only after its original.
+    needed = ingredients > (1 if nbest == 1 else 0)
+    kept = np.concatenate([np.ones(space.rank, dtype=bool), needed])
+    splits = min(subset_count(int(kept.sum()), largest) // _SUBSETS_PER_SPLIT, _MOST_SPLITS)
+    # A dependency is broken by leaving out any one of its columns, each a part of its own.
+    fewest_parts = prod((ingredients[needed] + 1).tolist())
+    root = _Part((), Factor(r[:, kept], z, columns[kept], rest))
+    return root, splits if fewest_parts <= splits else 0
+
+
+def could_take_hours(space: Space, largest: int, nbest: int) -> bool:
+    if space.width < _FEWEST_BIG_COLUMNS:
+        return False
+    root, _ = _root(space, largest, nbest)
+    width = len(root.factor.columns)
+    count = subset_count(width, largest)
+    if width < _FEWEST_BIG_COLUMNS or count <= 10**11:
+        return False
+    # The bounds prune far more where the design is well conditioned.
+    return (width > 64 and count > 10**13) or _products_stack(root, largest) is None
+
+
 def exhaustive(space: Space, ranking: Ranking, n_jobs: int | None, bar: Progress) -> None:
     """Fills `ranking` with the best subsets of each size. `bar` advances by 1 in all."""
     largest = len(ranking.limit) - 1
-    # Each dependency at least doubles the parts, so many are better left to the slower search.
-    may_split = (
-        2 ** (space.width - space.rank + 2) <= _MOST_PARTS
-        and subset_count(space.width, largest) >= _FEWEST_SUBSETS_TO_SPLIT
-    )
-    splits_left = _MOST_PARTS if may_split else 0
-    parts = [_Part((), space.factor())]
+    root, splits_left = _root(space, largest, nbest=ranking.rss.shape[1])
+    parts = [root]
     while parts:
         stop_if_abandoned()
         part = parts.pop()

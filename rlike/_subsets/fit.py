@@ -1,27 +1,19 @@
 """`regsubsets`: from either calling form to a search."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, overload
-
-import numpy as np
 
 from rlike._moments import Triangle, triangle
 from rlike._parallel import thread_count
-from rlike._prepare import Columns, Prepared, prepare
+from rlike._prepare import Columns, prepare
 from rlike._progress import Progress
 from rlike._subsets.options import Options, check_options
 from rlike._subsets.result import Regsubsets
+from rlike._subsets.rows import KeptRows, keep_rows, target
 from rlike._subsets.search import run_search
 from rlike._warn import warn
 
 _MOST_NAMED = 5
-
-
-def target(prepared: Prepared) -> np.ndarray:
-    """What the columns have to explain: the response less any offset."""
-    y = prepared.numeric_y()
-    return y if prepared.offset is None else y - prepared.offset
 
 
 def require_varying_response(sums: Triangle, options: Options) -> None:
@@ -29,19 +21,6 @@ def require_varying_response(sums: Triangle, options: Options) -> None:
         raise ValueError(
             f"the response is constant over the {sums.rows} rows, so there is nothing to explain"
         )
-
-
-def _own_rows(prepared: Prepared) -> Prepared:
-    """The rows for `refit`, safe from later edits to the user's data."""
-    x = prepared.x
-    is_ours = prepared.columns.blueprint is not None and x.flags.writeable
-    return replace(
-        prepared,
-        x=x if is_ours else x.copy(order="K"),
-        y=prepared.numeric_y().copy(),
-        weights=None if prepared.weights is None else prepared.weights.copy(),
-        offset=None if prepared.offset is None else prepared.offset.copy(),
-    )
 
 
 def _call_text(columns: Columns, options: Options) -> str | None:
@@ -71,7 +50,7 @@ def from_triangle(
     options: Options,
     n_jobs: int | None,
     bar: Progress,
-    rows: Prepared | None = None,
+    rows: KeptRows | None = None,
     weights: Any = None,
 ) -> Regsubsets:
     """The finished search of [x, y]. `weights` is the argument as the user gave it."""
@@ -85,7 +64,7 @@ def from_triangle(
         search,
         columns,
         _call_text(columns, options),
-        None if rows is None else _own_rows(rows),
+        rows,
         weights if isinstance(weights, str) else weights is not None,
     )
 
@@ -209,4 +188,5 @@ def regsubsets(  # type: ignore[misc]
     n_jobs = thread_count(n_jobs)
     with Progress("regsubsets", 1, trace_it) as bar:
         sums = triangle(prepared.x, target(prepared), prepared.weights, n_jobs=n_jobs)
-        return from_triangle(sums, prepared.columns, options, n_jobs, bar, prepared, weights)
+        kept = keep_rows(prepared, y if data is None else data)
+        return from_triangle(sums, prepared.columns, options, n_jobs, bar, kept, weights)

@@ -16,9 +16,10 @@ from rlike._parallel import thread_count
 from rlike._prepare import Columns, prepare
 from rlike._progress import Progress
 from rlike._result import Result
-from rlike._subsets.fit import require_varying_response, target
+from rlike._subsets.fit import require_varying_response
 from rlike._subsets.options import check_options
 from rlike._subsets.result import Regsubsets
+from rlike._subsets.rows import target
 from rlike._subsets.search import run_search
 from rlike._subsets.summary import RegsubsetsSummary
 

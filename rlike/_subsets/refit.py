@@ -10,7 +10,7 @@ from rlike._lm.call import frame_and_formula
 from rlike._lm.fit import Lm, lm_on_columns
 from rlike._prepare import Prepared
 from rlike._subsets.cv_result import CvRegsubsets
-from rlike._subsets.other_data import other_rows
+from rlike._subsets.rows import other_rows
 from rlike._subsets.result import Regsubsets
 
 
@@ -29,7 +29,7 @@ def _rows(fit: Regsubsets, data: Any, weights: Any, model: list[int]) -> Prepare
             raise TypeError("weights go with data; without it, the search's weights are used")
         if fit._rows is None:
             raise ValueError("this search kept no rows, so refit needs data")
-        return fit._rows
+        return fit._rows.prepared
     if weights is None and fit._weights is True:
         raise ValueError("the search had a vector of weights, so pass weights for data too")
     if weights is None and fit._weights:

@@ -10,9 +10,10 @@ import pandas as pd
 
 from rlike._checks import flag, number
 from rlike._format import format_matrix
-from rlike._prepare import Columns, Prepared
+from rlike._prepare import Columns
 from rlike._result import Result
 from rlike._subsets.options import counted_from_one
+from rlike._subsets.rows import KeptRows
 from rlike._subsets.search import Search
 from rlike._subsets.summary import INTERCEPT, RegsubsetsSummary
 
@@ -44,7 +45,7 @@ class Regsubsets(Result):
         search: Search,
         columns: Columns,
         call: str | None = None,
-        rows: Prepared | None = None,
+        rows: KeptRows | None = None,
         weights: str | bool = False,
     ) -> None:
         """`rows` serves `refit`. `weights` is their column's name, or whether there were any."""

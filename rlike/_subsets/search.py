@@ -10,7 +10,7 @@ from rlike._kernels.subset_ranking import Ranking, empty_ranking
 from rlike._moments import Triangle, triangularise
 from rlike._progress import Progress
 from rlike._subsets import stepwise
-from rlike._subsets.exhaustive import exhaustive, is_well_conditioned, subset_count
+from rlike._subsets.exhaustive import could_take_hours, exhaustive
 from rlike._subsets.options import Options
 from rlike._subsets.space import Space, column_lengths, make_space
 
@@ -96,19 +96,6 @@ def _exact_shares(unit: np.ndarray, models: Sequence[Model]) -> np.ndarray:
     return shares
 
 
-def _refuse_if_too_long(space: Space, largest: int) -> None:
-    """The bounds prune far more where the design is well conditioned."""
-    count = subset_count(space.width, largest)
-    if space.width < 50 or count <= 10**11:
-        return
-    if (space.width <= 64 or count <= 10**13) and is_well_conditioned(space):
-        return
-    raise ValueError(
-        f"an exhaustive search for up to {largest} of {space.width} columns could take hours; "
-        "lower nvmax, choose another method, or pass really_big=True"
-    )
-
-
 def _rank_subsets(space: Space, options: Options, n_jobs: int | None, bar: Progress) -> Ranking:
     largest = min(options.nvmax - len(options.force_in), space.rank)
     nbest = min(options.nbest, comb(space.width, min(largest, space.width // 2)))
@@ -119,8 +106,11 @@ def _rank_subsets(space: Space, options: Options, n_jobs: int | None, bar: Progr
     if options.method != "exhaustive":
         getattr(stepwise, options.method)(space, ranking, options.nested, bar)
     elif largest:
-        if not options.really_big:
-            _refuse_if_too_long(space, largest)
+        if not options.really_big and could_take_hours(space, largest, nbest):
+            raise ValueError(
+                f"an exhaustive search for up to {largest} of {space.width} columns could take "
+                "hours; lower nvmax, choose another method, or pass really_big=True"
+            )
         stepwise.offer_leading(ranking, space.factor())
         exhaustive(space, ranking, n_jobs, bar)
     return ranking

@@ -33,6 +33,12 @@ class Space:
         order = np.argsort(~self.independent, kind="stable")
         return Factor(self.r.take(order, axis=1), self.z.copy(), order, self.rest)
 
+    def ingredient_counts(self) -> np.ndarray:
+        """How many of the independent columns each dependent one is made of."""
+        if self.rank == self.width:
+            return np.zeros(0, dtype=int)
+        return np.count_nonzero(_recipes(self.r, self.independent), axis=0)
+
     def after_first(self, count: int) -> "Space":
         """The space once the first columns, which are independent, are forced in."""
         return Space(self.r[count:, count:], self.z[count:], self.rest, self.independent[count:])
@@ -58,12 +64,12 @@ def make_space(unit: np.ndarray, columns: np.ndarray) -> Space:
         r, independent = np.array(r, order="C"), np.zeros(width, dtype=bool)
         clear_dependent(Factor(r, z, columns, 0.0), independent)
         r = r[: independent.sum()]
-        _sharpen_dependent(r, independent)
+        # Rebuilt from its recipe, a copy ties with its original however either was rounded.
+        r[:, ~independent] = r[:, independent] @ _recipes(r, independent)
     return Space(r, z[: len(r)], float(z[len(r) :] @ z[len(r) :]), independent)
 
 
-def _sharpen_dependent(r: np.ndarray, independent: np.ndarray) -> None:
-    """Clears the traces of other columns that rounding leaves in a copy, so that the two tie."""
-    basis = r[:, independent]
-    recipes = np.linalg.solve(basis, r[:, ~independent])
-    r[:, ~independent] = basis @ np.where(np.abs(recipes) < DEPENDENT / 10, 0.0, recipes)
+def _recipes(r: np.ndarray, independent: np.ndarray) -> np.ndarray:
+    """Each dependent column in terms of the independent ones, without the traces of rounding."""
+    recipes = np.linalg.solve(r[:, independent], r[:, ~independent])
+    return np.where(np.abs(recipes) < DEPENDENT / 10, 0.0, recipes)

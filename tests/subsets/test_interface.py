@@ -94,10 +94,10 @@ def test_refit_of_the_matrix_form(mtcars):
 @pytest.mark.parametrize("by_formula", [True, False])
 def test_a_search_survives_edits_to_its_data_and_pickling(mtcars, by_formula):
     values = mtcars.to_numpy(float).copy(order="F")
-    frame = pd.DataFrame(values, columns=mtcars.columns, copy=False)
+    frame = pd.DataFrame(values, columns=mtcars.columns)
     arguments = ("mpg ~ .", frame) if by_formula else (values[:, 1:], values[:, 0])
     search = r.regsubsets(*arguments)
-    values[:] = 0
+    values[:], frame.iloc[0, 1:] = 0, 0
     copy = pickle.loads(pickle.dumps(search))
     assert_close(r.coef(r.refit(copy, 3)), r.coef(search, 3))
     assert str(pickle.loads(pickle.dumps(r.summary(search)))) == str(r.summary(copy))
@@ -105,10 +105,10 @@ def test_a_search_survives_edits_to_its_data_and_pickling(mtcars, by_formula):
 
 def test_printed_call_and_notebook_tables(mtcars):
     search = r.regsubsets("mpg ~ wt + I(hp<99)", mtcars, nvmax=1, method="forward")
-    assert str(search).split("\n")[1:3] == [
-        "Call: regsubsets.formula(mpg ~ wt + I(hp < 99), data = data, nvmax = 1, ",
-        '    method = "forward")',
-    ]
+    assert str(search).split("\n")[1] == (
+        "Call: regsubsets.formula(mpg ~ wt + I(hp < 99), data = data, "
+        'nvmax = 1, method = "forward")'
+    )
     html = r.summary(search)._repr_html_()
     assert "<table" in html
     assert "hp < 99" not in html

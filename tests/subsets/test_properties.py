@@ -59,7 +59,7 @@ def schedule(request, monkeypatch):
     """Makes small searches pause, share out nodes and split, as large ones do."""
     if request.param == "in_pieces":
         monkeypatch.setattr(exhaustive, "_OPERATIONS_PER_ROUND", 2000)
-        monkeypatch.setattr(exhaustive, "_FEWEST_SUBSETS_TO_SPLIT", 0)
+        monkeypatch.setattr(exhaustive, "_SUBSETS_PER_SPLIT", 1)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -79,7 +79,7 @@ def test_the_two_searches_agree_past_brute_force(design, seed, monkeypatch):
     options = {"nbest": 1 + seed % 2, "nvmax": [24, 6][seed // 2]}
     fast = chosen(r.regsubsets(x, y, **options))
     monkeypatch.setattr(exhaustive, "_MOST_AMPLIFICATION", 0)
-    monkeypatch.setattr(exhaustive, "_MOST_PARTS", 0)
+    monkeypatch.setattr(exhaustive, "_MOST_SPLITS", 0)
     assert chosen(r.regsubsets(x, y, **options)) == fast
 
 

@@ -1,5 +1,6 @@
-"""Further rows, response included, in the columns of an earlier search."""
+"""The rows that a search is refitted or scored on: its own, or others."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,39 @@ import pandas as pd
 
 from rlike._frames import as_floats, as_frame, as_vector, require_finite, require_same_order
 from rlike._prepare import Columns, Prepared, check_weights, per_row
+
+_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+
+
+def target(prepared: Prepared) -> np.ndarray:
+    """What the columns have to explain: the response less any offset."""
+    y = prepared.numeric_y()
+    return y if prepared.offset is None else y - prepared.offset
+
+
+@dataclass(frozen=True)
+class KeptRows:
+    """A search's own rows, for `refit`, safe from later edits to the user's data."""
+
+    prepared: Prepared
+    # While this shallow copy lives, pandas copies the user's frame before writing to it.
+    guard: pd.DataFrame | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Prepared]]:
+        return KeptRows, (self.prepared,)
+
+
+def keep_rows(prepared: Prepared, data: Any) -> KeptRows:
+    x, guard = prepared.x, None
+    may_be_the_users = prepared.columns.blueprint is None or not x.flags.writeable
+    if may_be_the_users:
+        if prepared.columns.blueprint and _COPIES_ON_WRITE and isinstance(data, pd.DataFrame):
+            guard = data.copy(deep=False)
+        else:
+            x = x.copy(order="K")
+    vectors = (prepared.numeric_y(), prepared.weights, prepared.offset)
+    y, weights, offset = (v if v is None else v.copy() for v in vectors)
+    return KeptRows(replace(prepared, x=x, y=y, weights=weights, offset=offset, groups={}), guard)
 
 
 def other_rows(
