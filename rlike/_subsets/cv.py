@@ -16,8 +16,8 @@ from rlike._progress import Progress
 from rlike._subsets.cv_result import CvRegsubsets
 from rlike._subsets.fit import from_triangle
 from rlike._subsets.options import Options, check_options
-from rlike._subsets.rows import keep_rows, other_rows, target
 from rlike._subsets.result import Regsubsets
+from rlike._subsets.rows import keep_rows, other_rows, target
 from rlike._subsets.search import run_search
 
 # Below this many columns a search is mostly Python, which threads only slow down.

@@ -96,9 +96,7 @@ def _products_stack(part: _Part, largest: int) -> Stack | None:
     if amplified >= _MOST_AMPLIFICATION * rest or (inflation * DEPENDENT**2 > lengths**2).any():
         return None
     largest = min(largest, len(part.inside) + len(free) - 1)
-    return _new_stack(
-        part, largest, np.array([r.T @ r, inverse]), np.array([z @ r, coefficients])
-    )
+    return _new_stack(part, largest, np.array([r.T @ r, inverse]), np.array([z @ r, coefficients]))
 
 
 def _most_collinear(factor: Factor) -> int | None:

@@ -10,8 +10,8 @@ from rlike._lm.call import frame_and_formula
 from rlike._lm.fit import Lm, lm_on_columns
 from rlike._prepare import Prepared
 from rlike._subsets.cv_result import CvRegsubsets
-from rlike._subsets.rows import other_rows
 from rlike._subsets.result import Regsubsets
+from rlike._subsets.rows import other_rows
 
 
 def _design(rows: Prepared, names: tuple[str, ...]) -> Design:
