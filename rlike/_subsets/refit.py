@@ -71,7 +71,7 @@ def refit(
     (['(Intercept)', 'b', 'd'], 50)
     """
     if isinstance(fit, CvRegsubsets):
-        fit, id = fit.regsubsets_fit, fit._id(None, id)
+        return refit(fit.regsubsets_fit, fit._id(None, id), data, weights=weights)
     if not isinstance(fit, Regsubsets):
         raise TypeError(f"fit must come from regsubsets or cv_regsubsets, not {type(fit).__name__}")
     model = list(fit._search.models[fit._position(id)])

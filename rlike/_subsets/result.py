@@ -106,7 +106,11 @@ class Regsubsets(Result):
         return pd.DataFrame(self._search.covariance(position), index=labels, columns=labels)
 
     def summary(
-        self, all_best: bool = True, *, matrix_logical: bool = False, df: float | None = None
+        self,
+        all_best: bool = True,
+        matrix: bool = True,
+        matrix_logical: bool = False,
+        df: float | None = None,
     ) -> RegsubsetsSummary:
         """The models and their criteria.
 
@@ -114,11 +118,14 @@ class Regsubsets(Result):
         ----------
         all_best : bool
             False lists only the best of each size. Models keep their `id`.
+        matrix : bool
+            Has no effect, since `outmat` is built only when it is used.
         matrix_logical : bool
             Whether `outmat` holds True and False in place of stars.
         df : float, optional
             The null model's degrees of freedom, if they are not the rows less the intercept.
         """
+        flag("matrix", matrix)
         return RegsubsetsSummary(
             self,
             self._search,

@@ -1,5 +1,6 @@
 """The rows that a search is refitted or scored on: its own, or others."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,8 +39,8 @@ def keep_rows(prepared: Prepared, data: Any) -> KeptRows:
             guard = data.copy(deep=False)
         else:
             x = x.copy(order="K")
-    vectors = (prepared.numeric_y(), prepared.weights, prepared.offset)
-    y, weights, offset = (v if v is None else v.copy() for v in vectors)
+    y = prepared.numeric_y().copy()
+    weights, offset = copy(prepared.weights), copy(prepared.offset)
     return KeptRows(replace(prepared, x=x, y=y, weights=weights, offset=offset, groups={}), guard)
 
 
@@ -70,7 +71,8 @@ def other_rows(
             if len(vector) != len(x):
                 raise ValueError(f"{label} has length {len(vector)}, but {name} has {len(x)} rows")
             complete &= ~np.isnan(vector)
-    x, y, offset, weights = (v if v is None else v[complete] for v in (x, y, offset, weights))
+    x, y = x[complete], y[complete]
+    offset, weights = (v if v is None else v[complete] for v in (offset, weights))
     if not len(x) or (weights is not None and not weights.any()):
         raise ValueError(f"{name} has no complete rows with any weight")
     require_finite(x[:, used], name, np.array(columns.labels())[used].tolist())

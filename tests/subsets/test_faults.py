@@ -44,7 +44,7 @@ def test_more_columns_than_rows(mtcars, method):
 
 
 def test_backward_needs_as_many_rows_as_coefficients(mtcars):
-    with pytest.raises(ValueError, match="backward.*8 rows"):
+    with pytest.raises(ValueError, match=r"backward.*8 rows"):
         r.regsubsets("mpg ~ .", mtcars[:8], method="backward")
 
 
