@@ -148,7 +148,9 @@ def replace_one(ranking: Ranking, factor: Factor, size: int, start: int, work: n
         if best > last:
             offer_additions(ranking, columns, last, end, work)
             gain = work[1, 0] - work[0, best]
-            if gain > largest_gain:
+            # Swapping for an equivalent column would gain nothing, and crowd out a real swap.
+            improves = work[0, last] - work[0, best] > tie_margin(work[0, best])
+            if improves and gain > largest_gain:
                 largest_gain, leaver, newcomer = gain, columns[last], best
         # With no swap in sight, a last turn puts the list back as it was.
         if trial < last - start or newcomer < 0:

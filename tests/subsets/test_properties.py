@@ -146,3 +146,12 @@ def test_an_orthogonal_design_does_not_visit_every_tie():
     x, y = signs[:, 1:46], signs[:, 1:46].sum(axis=1) + signs[:, 60]
     rss = r.summary(r.regsubsets(x, y, nvmax=45)).rss
     assert_close(rss, 64 * np.arange(45, 0, -1))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_seqrep_is_not_stopped_by_an_equivalent_column(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(30, 7))
+    x = np.column_stack([x, x[:, 0] + x[:, 1]])
+    y = x[:, 7] + x[:, 6] + x[:, 5] / 2 + rng.normal(size=30) / 10
+    assert chosen(r.regsubsets(x, y, method="seqrep"))[2] == (5, 6, 7)
