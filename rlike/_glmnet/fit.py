@@ -204,9 +204,11 @@ def glmnet(  # type: ignore[misc]
     with Progress("glmnet", 1, trace_it) as progress:
         solver = FoldSolver(problem, options, n_jobs=n_jobs)
         solved = solver.solve(None, progress)
+    moments = solver.all_moments
+    del solver  # It may hold a copy of x, and the fit is about to make its own.
     if solved.warning:
         warn(solved.warning)
-    fit = GlmnetFit(solved, problem, options, call_text("glmnet", given), solver.all_moments)
+    fit = GlmnetFit(solved, problem, options, call_text("glmnet", given), moments)
     return relax_fit(fit, maxp, path, n_jobs) if relax else fit
 
 

@@ -83,7 +83,7 @@ def walk_path(
         kernel(walk, *arguments)
         outcome, solved = int(state["outcome"]), int(state["solved"])
         if state["stored"] < solved:
-            walk = _with_more_room(walk)
+            _make_room(walk)
         elif outcome != kernels.RUNNING:
             break
         state["visits"] = 0
@@ -147,11 +147,10 @@ def _start(plan: Plan, scaling: Scaling, options: Options, rows: int, budget: in
     )
 
 
-def _with_more_room(walk: Walk) -> Walk:
-    capacity = min(2 * int(walk.state["active_count"]), len(walk.active))
-    history = np.zeros((capacity + 1, *walk.history.shape[1:]))
-    history[: len(walk.history)] = walk.history
-    return walk._replace(history=history)
+def _make_room(walk: Walk) -> None:
+    capacity = min(int(walk.state["active_count"]) * 3 // 2, len(walk.active))
+    # In place, so that the old and the new are not both held. No view of it exists yet.
+    walk.history.resize((capacity + 1, *walk.history.shape[1:]), refcheck=False)
 
 
 def _explain(outcome: int, solved: int, state: Any) -> str:
@@ -174,10 +173,12 @@ def _unscale(
     coefficients = walk.history[1 : count + 1, :, :solved]
     scales = scaling.factors[active, None] * plan.response_scale
     coefficients *= scales[..., None]
-    coefficients = np.ascontiguousarray(coefficients)
+    if coefficients.size < 0.75 * walk.history.size:  # Otherwise a copy costs more than it frees.
+        coefficients = coefficients.copy()
     intercepts = walk.history[0, :, :solved] + plan.intercepts[:, None]
-    flat = coefficients.reshape(count, intercepts.size)
-    intercepts -= (scaling.centres[active] @ flat).reshape(intercepts.shape)
+    intercepts -= np.einsum("j,jkl->kl", scaling.centres[active], coefficients)
+    if not np.isfinite(intercepts.sum()):  # Any such coefficient shows here too.
+        raise ValueError("the fit diverged; x, y or the offset may be on an extreme scale")
     lambdas = walk.lambdas * plan.lambda_scale if options.lambda_ is None else options.lambda_
     return Path(
         lambdas=lambdas[:solved],

@@ -23,6 +23,7 @@ from rlike._kernels.walk import (
 )
 
 _MOST_DRIFT = 1e-4
+_ROUNDING = 1e-16
 
 
 class Multinomial(NamedTuple):
@@ -44,7 +45,7 @@ def _update_odds(fit: Multinomial, k: int) -> None:
     least = fit.pmin / (1 - fit.pmin)
     most = 1 / least
     for i in range(link.size):
-        others = total[i] - odds[i]
+        others = clip(total[i] - odds[i], total[i] * _ROUNDING, np.inf)
         odds[i] = clip(exp(clip(link[i], -fit.exmx, fit.exmx)), others * least, others * most)
         total[i] = others + odds[i]
 

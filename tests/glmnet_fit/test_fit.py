@@ -104,6 +104,16 @@ def test_a_fold_is_named_when_it_leaves_a_class_one_member():
         r.cv_glmnet(G, y, family="binomial", foldid=np.r_[[1] * 7, [2, 3] * 12, 2])
 
 
+@pytest.mark.parametrize("kind", ["ungrouped", "grouped"])
+@pytest.mark.filterwarnings("ignore:at lambda")
+def test_offsets_that_all_but_decide_the_class_give_finite_numbers(kind):
+    x, y = draw("multinomial")
+    offset = 30 * np.random.default_rng(0).normal(size=(len(x), 3))
+    fit = r.glmnet(x, y, "multinomial", offset=offset, type_multinomial=kind, nlambda=3, maxit=999)
+    assert np.isfinite(fit.a0.to_numpy()).all()
+    assert np.isfinite(fit.lambda_).all()
+
+
 def test_progress_reaches_its_end(capsys):
     r.glmnet(G, Y, trace_it=True)
     assert "100%" in capsys.readouterr().err

@@ -30,6 +30,8 @@ def _solve(training: Training) -> Path:
     link[:] = intercepts[:, None] + (0.0 if offsets is None else offsets)
     null = log_likelihood(classes, link)
     odds = np.exp(link.clip(-control.exmx, control.exmx))
+    if offset is not None:
+        odds = np.maximum(odds, control.pmin * odds.max(axis=0))
     fit = Multinomial(
         counts=classes.counts,
         shares=classes.shares,
