@@ -15,7 +15,7 @@ from rlike._glmnet.survival import Survival, as_survival
 from rlike._glmnet.training import Training
 from rlike._glmnet.walk import NothingToFit, Plan
 from rlike._kernels.columns import dot
-from rlike._kernels.descent import admit_violators, may_continue
+from rlike._kernels.descent import admit_violators, may_continue, score_null_model
 from rlike._kernels.hazards import DIAGONAL, EFRON_AS_IN_R, UPPER_BOUND, Hazards, differentiate
 from rlike._kernels.jit import bare_inner, bare_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
@@ -99,8 +99,7 @@ def _is_plausible(walk: Walk, model: RowModel, ignored: float, dev_ratio: float)
 def _follow(walk: Walk, model: RowModel, fit: _Likelihood, null: float, thresh: float) -> None:
     state, ignored = walk.state, 0.0
     _expand(model, fit)
-    if not state.passes:
-        model.rescore(walk)
+    score_null_model(walk, model)
     while next_lambda(walk):
         flat = state.l1 < _NEGLIGIBLE and state.l2 < _NEGLIGIBLE and fit.rule != UPPER_BOUND
         while may_continue(state):
