@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from rlike._checks import flag
 from rlike._glmnet.arguments import read_arguments
 from rlike._glmnet.relax import relax_fit
-from rlike._glmnet.report import call_text
+from rlike._glmnet.report import call_text, is_shown
 from rlike._glmnet.result import GlmnetFit
 from rlike._glmnet.solve import FoldSolver, settle_exclusions
 from rlike._parallel import thread_count
@@ -194,7 +194,9 @@ def glmnet(  # type: ignore[misc]
     array([1, 1])
     """
     arguments = dict(locals())
-    given = {name: value for name, value in arguments.items() if _is_given(name, value)}
+    given = {
+        name: value for name, value in arguments.items() if is_shown(name, value, _DEFAULTS[name])
+    }
     for name in ("relax", "trace_it", "maxp", "path", "n_jobs"):
         del arguments[name]
     relax = flag("relax", relax)
@@ -213,9 +215,3 @@ def glmnet(  # type: ignore[misc]
 
 
 _DEFAULTS = {name: item.default for name, item in signature(glmnet).parameters.items()}
-
-
-def _is_given(name: str, value: Any) -> bool:
-    """Whether an argument belongs in the call that the fit prints."""
-    is_default = isinstance(value, (str, int, float)) and value == _DEFAULTS[name]
-    return not is_default and name not in ("env", "n_jobs")
