@@ -245,9 +245,7 @@ class GlmnetFit(Result):
             warn(f"s={s.max():g} is above the path's first lambda, {lambdas[0]:g}, {remedy}")
         return self._path
 
-    def _answer(
-        self, path: Path, asked: Penalties, type: str, newx: Any, newoffset: Any
-    ) -> Any:
+    def _answer(self, path: Path, asked: Penalties, type: str, newx: Any, newoffset: Any) -> Any:
         type, problem = choice("type", type, predict.TYPES), self._problem
         coefficients = Coefficients.along(path, asked.values)
         if type == "coefficients":

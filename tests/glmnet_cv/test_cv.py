@@ -78,6 +78,16 @@ def test_the_choice_does_not_depend_on_the_unit_of_y(unit, grouped):
     assert r.summary(scaled).index.equals(plain.index)
 
 
+def test_a_loss_that_overflows_counts_against_its_lambda():
+    x, y = generated("poisson")
+    offset = np.zeros(90)
+    x.iloc[0, 0], offset[0], y[0] = 1e4, -50, 0
+    cv = r.cv_glmnet(x, y, family="poisson", offset=offset, foldid=FOLDS, lambda_=[1e3, 0.01])
+    assert np.isfinite(cv.cvm[0])
+    assert cv.cvm[1] == np.inf
+    assert cv.lambda_min == cv.lambda_1se == 1e3
+
+
 def test_one_lambda():
     x, y = generated()
     cv = r.cv_glmnet(x, y, foldid=FOLDS, lambda_=0.1)
