@@ -128,7 +128,10 @@ def _deviance_by_term(fit: Glm, test: Any, dispersion: float | None) -> Anova:
         f"Response: {fit._blueprint.response_name}\n\nTerms added sequentially (first to last)\n\n"
     )
     tests = _tests(fit, test, dispersion, gains, df, deviances)
-    return _table(columns | tests, ["NULL", *labels], heading)
+    table = _table(columns | tests, ["NULL", *labels], heading)
+    if np.isnan(fit.null_deviance):  # With no intercept, some links have no null model.
+        table._undefined = [(0, "Resid. Dev"), *((1, name) for name in table.columns)]
+    return table
 
 
 def _between_fits(fits: list[Any], test: Any, dispersion: float | None) -> Anova:

@@ -1,0 +1,181 @@
+"""Calling forms, independence from the inputs, statsmodels' results, plots and bad input."""
+
+import pickle
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from golden import assert_close, load
+
+import rlike as r
+from rlike._formula.design import build_design
+from rlike._lm.fit import lm_from_triangle, lm_on_columns
+from rlike._moments import triangle
+
+DATA = load("lm/written")["data"]
+
+
+def test_matrix_form():
+    x, expected = DATA[["wt", "hp"]], r.lm("mpg ~ wt + hp", DATA)
+    named, unnamed = r.lm(x, DATA["mpg"]), r.lm(x=x.to_numpy(), y=list(DATA["mpg"]))
+    assert named.formula == "mpg ~ wt + hp"
+    assert list(r.coef(unnamed).index) == ["(Intercept)", "x1", "x2"]
+    for fit, new in [(named, DATA[["hp", "wt"]]), (named, x.to_numpy()), (unnamed, x.to_numpy())]:
+        assert_close(r.predict(fit, new), r.fitted(expected))
+    smaller = r.update(unnamed, "~ . - x1")
+    assert_close(r.predict(smaller, x.to_numpy()), r.fitted(r.lm("mpg ~ hp", DATA)))
+
+
+def test_ways_to_call_glm():
+    expected = r.coef(r.glm("am ~ wt", "binomial", DATA))
+    for fit in [
+        r.glm("am ~ wt", DATA, family="binomial"),
+        r.glm(formula="am ~ wt", data=DATA, family="binomial", control={"maxit": 50}),
+        r.glm(DATA[["wt"]], DATA["am"] == 1, "binomial"),
+        r.glm("am ~ wt", "binomial", env={"am": DATA["am"], "wt": DATA["wt"]}),
+        r.update(r.glm("am ~ wt", data=DATA[:20]), data=DATA, family="binomial"),
+    ]:
+        assert_close(r.coef(fit), expected)
+
+
+def test_summaries_of_a_column_are_remembered():
+    data = pd.DataFrame({"x": np.arange(1, 11), "y": 2.0 * np.arange(1, 11)})
+    assert_close(r.predict(r.lm("y ~ I(x - mean(x))", data), {"x": 10}), [20])
+
+
+def test_columns_of_one_name_stay_apart():
+    data = DATA.assign(g=np.where(DATA["am"], "b", "a"), gb=DATA["wt"])
+    fit = r.lm("mpg ~ g + gb", data)
+    assert list(r.coef(fit).index) == ["(Intercept)", "gb", "gb"]
+    assert_close(r.predict(fit, data[:3]), r.fitted(r.lm("mpg ~ am + wt", DATA))[:3])
+
+
+def test_only_a_row_that_cannot_be_estimated_warns(recwarn):
+    data = DATA.assign(twice=2 * DATA["wt"])
+    fit = r.lm("mpg ~ wt + twice + hp", data)
+    r.predict(fit, data)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="rank-deficient.*Mazda RX4$"):
+        r.predict(fit, data[:1].assign(twice=1.0))
+
+
+@pytest.mark.parametrize("model", [r.lm, r.glm])
+def test_fit_survives_edits_and_pickling(model):
+    data, weights = DATA.copy(), DATA["gear"].to_numpy().copy()
+    fit = model("mpg ~ wt", data=data, weights=weights, env={"np": np})
+    before = str(r.summary(r.update(fit, "~ . + hp"))), str(r.summary(fit))
+    data.iloc[0, :], weights[1] = 9.0, 100.0
+    residuals = fit.residuals()
+    residuals.iloc[0] = 50.0
+    for each in (fit, pickle.loads(pickle.dumps(fit))):
+        assert (str(r.summary(r.update(each, "~ . + hp"))), str(r.summary(each))) == before
+    for result in (r.anova(fit), r.summary(fit), r.logLik(fit), fit.residuals):
+        assert str(pickle.loads(pickle.dumps(result))) == str(result)
+
+
+def test_fields_that_are_also_generics():
+    fit = r.glm("am ~ wt", "binomial", DATA)
+    assert_close(fit.residuals, fit.residuals("working"))
+    assert_close(np.square(fit.residuals()).sum(), fit.deviance())
+    assert_close(DATA.assign(e=fit.residuals)["e"], fit.residuals)
+    assert fit.deviance == r.deviance(fit)
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_statsmodels_results_of_lm(weights):
+    fit = r.lm("mpg ~ wt + I(2 * wt) + I(disp * 1e15)", DATA, weights=weights)
+    summary, results = r.summary(fit), fit.sm
+    assert list(results.params.index) == list(summary.coefficients.index)
+    assert_close(results.tvalues, summary.coefficients["t value"])
+    assert_close([results.rsquared, results.llf], [summary.r_squared, r.logLik(fit)])
+    same = r.lm("mpg ~ wt + disp", DATA, weights=weights).sm.model.fit(cov_type="HC3")
+    assert_close(results.params / results.HC3_se, same.tvalues)
+    assert "R-squared" in str(results.summary())
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "link"),
+    [
+        ("cbind(carb, gear) ~ wt", "binomial", "cloglog"),
+        ("carb ~ wt + offset(log(hp))", "quasipoisson", None),
+        ("mpg ~ wt", "Gamma", None),
+    ],
+)
+def test_statsmodels_results_of_glm(formula, family, link):
+    fit = r.glm(formula, family, DATA, "w", link=link, epsilon=1e-15, maxit=50)
+    assert_close(fit.sm.params, r.coef(fit))
+    assert_close(fit.sm.deviance, fit.deviance)
+    assert_close(fit.sm.cov_params(), r.vcov(fit))
+
+
+def test_chosen_columns_predict_from_raw_data():
+    fit = lm_on_columns(build_design("mpg ~ wt + factor(cyl)", DATA), [2, 0], intercept=True)
+    assert_close(r.predict(fit, DATA), r.fitted(r.lm("mpg ~ I(cyl == 8) + wt", DATA)))
+    assert list(r.anova(fit).index) == ["factor(cyl)", "wt", "Residuals"]
+
+
+def test_fit_without_rows():
+    design, whole = build_design("mpg ~ wt + hp", DATA), r.lm("mpg ~ wt + hp", DATA)
+    fit = lm_from_triangle(design.blueprint, triangle(design.x, design.response))
+    for generic in (r.coef, r.anova, r.vcov, r.confint, r.logLik):
+        assert_close(generic(fit), generic(whole))
+    assert_close(*(r.predict(each, DATA, interval="prediction") for each in (fit, whole)))
+    assert "Median" not in str(r.summary(fit))
+    for generic in (r.residuals, r.fitted, r.plot, r.step):
+        with pytest.raises(ValueError, match="partitioned"):
+            generic(fit)
+
+
+def test_tall_glm_equals_its_weighted_rows():
+    tall = pd.concat([DATA] * 300)
+    fit = r.glm("carb ~ wt + hp", "poisson", tall)
+    assert_close(r.vcov(fit), r.vcov(r.glm("carb ~ wt + hp", "poisson", DATA, [300] * 32)))
+
+
+@pytest.mark.parametrize("model", [r.lm, r.glm])
+def test_plots_and_notebook_tables(model):
+    fit = model("mpg ~ wt + I(hp < 100)", data=DATA)
+    titles = ["Residuals vs Fitted", "Q-Q Residuals", "Scale-Location", "Residuals vs Leverage"]
+    assert [ax.get_title() for ax in r.plot(fit).axes] == titles
+    ax = plt.figure().add_subplot()
+    assert r.plot(fit, which=4, id_n=1, ax=ax) is ax
+    assert [text.get_text() for text in ax.texts] == [fit.cooks_distance().idxmax()]
+    for html in (r.summary(fit)._repr_html_(), r.anova(fit)._repr_html_()):
+        assert "<table" in html and "hp &lt; 100" in html and "hp < 100" not in html
+
+
+FIT = r.lm("mpg ~ wt", DATA)
+GAPPY = DATA.assign(drat=DATA["drat"].where(DATA["mpg"] < 33))
+
+
+@pytest.mark.parametrize(
+    ("message", "action"),
+    [
+        ("factor", lambda: r.lm("factor(cyl) ~ wt", DATA)),
+        ("response", lambda: r.lm("~ wt", DATA)),
+        ("no complete rows", lambda: r.lm("mpg ~ wt", DATA[:0])),
+        ("log.am.*Inf", lambda: r.lm("mpg ~ log(am)", DATA)),
+        ("weights must not be negative", lambda: r.lm("mpg ~ wt", DATA, weights=-DATA["hp"])),
+        ("weights has length 2", lambda: r.lm("mpg ~ wt", DATA, weights=[1, 2])),
+        ("another order", lambda: r.lm("mpg ~ wt", DATA, weights=DATA["hp"][::-1])),
+        ("another order", lambda: r.lm("mpg ~ wt", DATA, subset=DATA["hp"][::-1] > 99)),
+        ("between 0 and 1", lambda: r.glm("mpg ~ wt", "binomial", DATA)),
+        ("be positive", lambda: r.glm("am ~ wt", "Gamma", DATA)),
+        ("link", lambda: r.glm("am ~ wt", "poisson", DATA, link="probit")),
+        ("start", lambda: r.glm("am ~ wt", "gaussian", DATA, link="log")),
+        ("wieghts", lambda: r.glm("am ~ wt", data=DATA, wieghts="w")),
+        ("wieghts", lambda: r.update(FIT, wieghts="w")),
+        ("'wt'", lambda: r.predict(FIT, DATA[["hp"]])),
+        ("level", lambda: r.predict(FIT, DATA, interval="confidence", level=95)),
+        ("offset", lambda: r.predict(r.lm("mpg ~ wt", DATA, offset=DATA["hp"]), DATA)),
+        ("from 1", lambda: r.confint(FIT, 0)),
+        ("number of rows", lambda: r.anova(FIT, r.lm("mpg ~ wt", DATA[:9]))),
+        ("upper scope", lambda: r.step(FIT, "~ hp")),
+        ("number of rows", lambda: r.step(r.lm("mpg ~ wt + drat", GAPPY), trace=0)),
+        ("which", lambda: r.plot(FIT, which=0)),
+    ],
+)
+def test_bad_input(message, action):
+    with pytest.raises((ValueError, TypeError), match=message):
+        action()
