@@ -3,7 +3,6 @@
 A link is an array of (models, predictors, rows), and a response one of (columns, rows).
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +21,6 @@ _LABELS = {
     "C": "C-index",
 }
 _ROUNDING = 1e-14
-_LEAST_PROBABILITY = 1e-5  # Keeps one confident mistake from deciding the deviance.
 
 
 class Observed(NamedTuple):
@@ -47,7 +45,11 @@ class Observed(NamedTuple):
 
 
 def label(family: Family, measure: str) -> str:
-    return _DEVIANCES[family.name][0] if measure == "deviance" else _LABELS[measure]
+    if measure != "deviance":
+        return _LABELS[measure]
+    if family.row_deviance:
+        return f"{family.name.capitalize()} Deviance"
+    return "Partial Likelihood Deviance" if family.stratified else "Mean-squared Error"
 
 
 def _fitted(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -56,65 +58,29 @@ def _fitted(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarray:
     return mean if link.shape[1] == len(y) else np.concatenate([1 - mean, mean], axis=1)
 
 
-def _squared_error(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarray:
-    errors = _fitted(family, link, y) - y
-    return np.square(errors, out=errors).sum(axis=1)
-
-
-def _absolute_error(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarray:
-    errors = _fitted(family, link, y) - y
-    return np.abs(errors, out=errors).sum(axis=1)
-
-
-def likeliest(link: np.ndarray) -> np.ndarray:
+def likeliest(link: np.ndarray, has_intercept: bool = True) -> np.ndarray:
     """The codes of the predicted classes, as (models, rows); -1 where the link is missing.
 
-    Classes of equal size tie in the null model. The first wins, whatever the rounding.
+    Classes of equal size tie in the null model. The first wins, however its intercept is rounded.
     """
-    highest = link.max(axis=1)
+    highest, rounding = link.max(axis=1), _ROUNDING * has_intercept
     if link.shape[1] == 1:
-        codes = highest > _ROUNDING
+        codes = highest > rounding
     else:
-        codes = (link >= highest[:, None] - _ROUNDING).argmax(axis=1)
+        codes = (link >= highest[:, None] - rounding).argmax(axis=1)
     return np.where(np.isnan(highest), -1, codes)
-
-
-def _misclassified(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return 1 - np.take_along_axis(y, likeliest(link), axis=0)
-
-
-def _y_log_y(y: np.ndarray) -> np.ndarray:
-    return y * np.log(np.where(y > 0, y, 1))
-
-
-def _class_deviance(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarray:
-    logs = _fitted(family, link, y).clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    np.log(logs, out=logs)
-    return 2 * (_y_log_y(y).sum(axis=0) - np.einsum("mkr,kr->mr", logs, y))
-
-
-def _poisson_deviance(family: Family, link: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return 2 * ((_y_log_y(y) - y) - (y * link[:, 0] - np.exp(link[:, 0])))
-
-
-Loss = Callable[[Family, np.ndarray, np.ndarray], np.ndarray]
-
-_DEVIANCES: dict[str, tuple[str, Any]] = {
-    "gaussian": ("Mean-squared Error", _squared_error),
-    "mgaussian": ("Mean-squared Error", _squared_error),
-    "binomial": ("Binomial Deviance", _class_deviance),
-    "multinomial": ("Multinomial Deviance", _class_deviance),
-    "poisson": ("Poisson Deviance", _poisson_deviance),
-    "cox": ("Partial Likelihood Deviance", None),
-}
-_LOSSES: dict[str, Loss] = {"mse": _squared_error, "mae": _absolute_error, "class": _misclassified}
 
 
 def losses(family: Family, measure: str, link: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The loss of each model on each row."""
-    loss = _DEVIANCES[family.name][1] if measure == "deviance" else _LOSSES[measure]
+    if measure == "class":
+        return 1 - np.take_along_axis(y, likeliest(link), axis=0)
     with np.errstate(over="ignore", invalid="ignore"):
-        return loss(family, link, y)
+        fitted = _fitted(family, link, y)
+        if measure == "deviance" and family.row_deviance:
+            return family.row_deviance(link, fitted, y)
+        errors = fitted - y
+        return (np.abs if measure == "mae" else np.square)(errors, out=errors).sum(axis=1)
 
 
 def ranking(family: Family, link: np.ndarray, observed: Observed) -> np.ndarray:

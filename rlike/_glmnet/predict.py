@@ -11,7 +11,6 @@ import pandas as pd
 from rlike._format import format_numbers
 from rlike._frames import as_floats, as_frame, as_matrix, as_vector, is_frame, require_same_order
 from rlike._glmnet.coefficients import Coefficients
-from rlike._glmnet.measures import likeliest
 from rlike._glmnet.problem import Problem
 from rlike._prepare import NewRows
 from rlike._warn import warn
@@ -93,11 +92,9 @@ def nonzero(coefficients: Coefficients, problem: Problem, asked: Penalties, grou
     return {label: by_penalty(used[:, k]) for k, label in enumerate(problem.labels)}
 
 
-def classes(link: np.ndarray, index: pd.Index, problem: Problem, asked: Penalties) -> Any:
+def classes(codes: np.ndarray, index: pd.Index, problem: Problem, asked: Penalties) -> Any:
     dtype = pd.CategoricalDtype(problem.labels)
-    factors = [
-        pd.Categorical.from_codes(codes, dtype=dtype, validate=False) for codes in likeliest(link)
-    ]
+    factors = [pd.Categorical.from_codes(one, dtype=dtype, validate=False) for one in codes]
     if asked.single:
         return pd.Series(factors[0], index=index, name=asked.names[0], copy=False)
     table = pd.DataFrame(dict(enumerate(factors)), index=index, copy=False)

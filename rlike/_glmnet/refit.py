@@ -103,7 +103,9 @@ def blend(path: Path, relaxed: Path, gamma: float) -> Path:
     steps[relaxed.lambdas[steps] != path.lambdas] = -1
 
     def mixed(name: str) -> np.ndarray:
-        return gamma * getattr(path, name) + (1 - gamma) * getattr(relaxed, name)[..., steps]
+        # In this form, a fit that relaxing leaves alone ties exactly across the gammas.
+        penalised = getattr(path, name)
+        return penalised + (1 - gamma) * (getattr(relaxed, name)[..., steps] - penalised)
 
     return replace(
         path,

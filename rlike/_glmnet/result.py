@@ -14,6 +14,7 @@ import pandas as pd
 from rlike._checks import choice, flag
 from rlike._glmnet import predict, refit, report
 from rlike._glmnet.coefficients import Coefficients
+from rlike._glmnet.measures import likeliest
 from rlike._glmnet.plot import plot_path
 from rlike._glmnet.predict import Penalties
 from rlike._glmnet.problem import Options, Path, Problem
@@ -257,7 +258,7 @@ class GlmnetFit(Result):
             raise ValueError(f"type='class' needs a fit to classes, not a {self.family} one")
         link, index = predict.link_of(coefficients, problem, newx, newoffset)
         if type == "class":
-            return predict.classes(link, index, problem, asked)
+            return predict.classes(likeliest(link, self._options.intercept), index, problem, asked)
         if type == "response":
             with np.errstate(over="ignore", invalid="ignore"):
                 link = problem.family.inverse_link(link)

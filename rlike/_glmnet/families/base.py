@@ -19,6 +19,10 @@ def identity(link: np.ndarray) -> np.ndarray:
     return link
 
 
+def y_log_y(y: np.ndarray) -> np.ndarray:
+    return y * np.log(np.where(y > 0, y, 1))
+
+
 def centred(y: np.ndarray, shares: np.ndarray) -> tuple[Any, np.ndarray]:
     """The weighted mean of each column, and y less that: exactly 0 where a column is constant."""
     origin = y[shares.argmax()]
@@ -37,6 +41,9 @@ class Family:
     measures: tuple[str, ...]
     #: From the link to `type="response"`. Several linear predictors lie along axis 1.
     inverse_link: Callable[[np.ndarray], np.ndarray] = identity
+    #: From the link, the fitted means and y, each model's deviance on each row (see `measures`).
+    #: None stands for the squared error, or if `stratified` for the partial likelihood.
+    row_deviance: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] | None = None
     #: Whether each column of y has a linear predictor of its own.
     several_predictors: bool = False
     #: Whether the model compares rows within strata, and so has no intercept.

@@ -8,6 +8,7 @@ from rlike._glmnet.families.classes import (
     log_likelihood,
     null_intercepts,
     parse_classes,
+    row_deviance,
     weigh_classes,
 )
 from rlike._glmnet.problem import Path
@@ -108,4 +109,6 @@ def _solve(training: Training) -> Path:
     return training.walk(_follow, arguments, plan, scaling)
 
 
-FAMILY = Family("binomial", _parse, _solve, ("deviance", "class", "auc", "mse", "mae"), _logistic)
+FAMILY = Family(
+    "binomial", _parse, _solve, ("deviance", "class", "auc", "mse", "mae"), _logistic, row_deviance
+)

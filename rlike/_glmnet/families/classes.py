@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlike._data.factor import level_names
+from rlike._glmnet.families.base import y_log_y
 from rlike._prepare import Prepared
 from rlike._warn import warn
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from rlike._glmnet.training import Training
 
 _FEW_MEMBERS = 8
+_LEAST_SCORED_CHANCE = 1e-5  # Keeps one confident mistake from deciding a held-out deviance.
 _INTERCEPT_TOLERANCE = 1e-7
 
 
@@ -92,6 +94,11 @@ def softmax(link: np.ndarray, axis: int = 1) -> np.ndarray:
     odds = np.exp(link - link.max(axis=axis, keepdims=True))
     odds /= odds.sum(axis=axis, keepdims=True)
     return odds
+
+
+def row_deviance(link: np.ndarray, chances: np.ndarray, y: np.ndarray) -> np.ndarray:
+    logs = np.log(chances.clip(_LEAST_SCORED_CHANCE, 1 - _LEAST_SCORED_CHANCE))
+    return 2 * (y_log_y(y).sum(axis=0) - np.einsum("mkr,kr->mr", logs, y))
 
 
 def log_likelihood(classes: Classes, link: np.ndarray) -> float:

@@ -9,6 +9,7 @@ from rlike._glmnet.families.classes import (
     log_likelihood,
     null_intercepts,
     parse_classes,
+    row_deviance,
     softmax,
     weigh_classes,
 )
@@ -63,5 +64,6 @@ FAMILY = Family(
     _solve,
     ("deviance", "class", "mse", "mae"),
     softmax,
+    row_deviance,
     several_predictors=True,
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlike._glmnet.families.base import Family
+from rlike._glmnet.families.base import Family, y_log_y
 from rlike._glmnet.problem import Path
 from rlike._glmnet.training import Training
 from rlike._glmnet.walk import Plan
@@ -83,4 +83,8 @@ def _solve(training: Training) -> Path:
     return training.walk(_follow, (model, counts, shares, link, null, saturated), plan, scaling)
 
 
-FAMILY = Family("poisson", _parse, _solve, ("deviance", "mse", "mae"), np.exp)
+def _row_deviance(link: np.ndarray, means: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return 2 * ((y_log_y(y) - y) - (y * link - means))[:, 0]
+
+
+FAMILY = Family("poisson", _parse, _solve, ("deviance", "mse", "mae"), np.exp, _row_deviance)
