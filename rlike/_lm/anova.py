@@ -12,6 +12,7 @@ from rlike._checks import choice, number
 from rlike._lm.distributions import f_tail
 from rlike._lm.glm_result import Glm
 from rlike._lm.model import Model
+from rlike._lm.multiple import MultipleLm
 from rlike._lm.scoring import Scored
 from rlike._lm.tables import Anova
 from rlike._lm.update import require_fit
@@ -27,7 +28,7 @@ def anova(
     Parameters
     ----------
     fit, *more : Lm or Glm
-        Fits of one response on the same rows.
+        Fits of one response on the same rows. One fit of several responses gets Pillai's test.
     test : {"F", "Chisq", "LRT", "Rao", "Cp", False}, optional
         The default is "Chisq" where the dispersion is known, and otherwise "F".
     dispersion : float, optional
@@ -45,11 +46,14 @@ def anova(
     >>> r.anova(r.lm("y ~ g", data))["Sum Sq"].round(2).to_dict()
     {'g': 21.0, 'Residuals': 4.5}
     """
+    if isinstance(fit, MultipleLm) and not more:
+        choice("test", "Pillai" if test is None else test, ["Pillai"])
+        return _pillai_by_term(fit)
     fits = [fit, *more]
     for each in fits:
         require_fit(each, "anova")
         if not isinstance(each, Model):
-            raise ValueError("anova takes fits of one response; fit each response by itself")
+            raise ValueError("anova compares fits of one response; fit each response by itself")
         if type(each) is not type(fit):
             raise TypeError("anova cannot compare a fit from lm with one from glm")
     if test is not None and test is not False:
@@ -93,6 +97,31 @@ def _by_term(fit: Model) -> Anova:
     tests = [(row, name) for row in range(len(terms)) for name in ("F value", "Pr(>F)")]
     table._undefined = [*tests, (len(terms), "Mean Sq")]
     return table
+
+
+def _pillai_by_term(fit: MultipleLm) -> Anova:
+    sizes = np.sqrt(fit._scatter.diagonal())
+    errors = fit._scatter / np.outer(sizes, sizes) if sizes.all() else np.zeros((1, 1))
+    responses = len(sizes)
+    if np.linalg.matrix_rank(errors, 1e-7) < responses:
+        raise ValueError("the residuals of the responses are linearly dependent")
+    effects = np.column_stack([each._solution.effects for each in fit._fits.values()]) / sizes
+    assign = fit._layout.assign[fit._first._solution.kept]
+    terms, df = np.unique(assign, return_counts=True)
+    scatters = (effects[assign == term].T @ effects[assign == term] for term in terms)
+    traces = np.array([np.linalg.solve(own + errors, own).trace() for own in scatters])
+    roots = np.minimum(df, responses)
+    above, below = df * responses, roots * (fit.df_residual - responses + roots)
+    ratios = below / above * traces / (roots - traces)
+    tests = {"Pillai": traces, "approx F": ratios, "num Df": above, "den Df": below}
+    tests["Pr(>F)"] = np.array([f_tail(*row) for row in zip(ratios, above, below, strict=True)])
+    columns = {name: np.append(values, np.nan) for name, values in tests.items()}
+    labels = ["(Intercept)", *fit.terms]
+    return _table(
+        {"Df": np.append(df, fit.df_residual)} | columns,
+        [*(labels[term] for term in terms), "Residuals"],
+        "Analysis of Variance Table\n",
+    )
 
 
 def _falls(values: Sequence[float]) -> np.ndarray:

@@ -95,16 +95,17 @@ def make_call(function: str, first: Any, second: Any, x: Any, y: Any, **argument
 def frame_and_formula(x: Any, y: Any) -> tuple[pd.DataFrame, str, Columns]:
     """The matrix form as a new frame, its formula, and the columns of `x`."""
     prepared = prepare(x, y)
+    response: Any = prepared.y
     labels = pd.Index(prepared.columns.labels("x"))
     if labels.has_duplicates:
         raise ValueError(f"x has several columns named {labels[labels.duplicated()][0]!r}")
     frame = pd.DataFrame(prepared.x, index=prepared.index, columns=labels, copy=True)
-    if prepared.y.ndim == 1:
-        own = getattr(y, "name", None)
-        responses = {own if isinstance(own, str) and own else "y": prepared.y}
+    if response.ndim == 1:
+        own = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+        responses = {own if isinstance(own, str) and own else "y": response}
     else:
-        names = prepared.y_columns or [f"y{j + 1}" for j in range(prepared.y.shape[1])]
-        responses = dict(zip(names, prepared.y.T, strict=True))
+        names = prepared.y_columns or [f"y{j + 1}" for j in range(response.shape[1])]
+        responses = dict(zip(names, response.T, strict=True))
     written = []
     for name, values in responses.items():
         while name in frame.columns:

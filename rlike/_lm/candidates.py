@@ -132,6 +132,7 @@ class LinearPool(Pool):
         directions = left / np.where(is_new, norms, np.inf)
         sums = np.square(residual - directions * (residual.T @ directions)).sum(axis=0)
         ranks = rank + is_new
+        sums[ranks == self.nobs] = 0.0
         singles = dict(zip(offered, map(Score, ranks.tolist(), sums.tolist()), strict=True))
         return [
             singles[own[0]] if len(own) == 1 else self.score(sorted(columns + own))

@@ -251,7 +251,7 @@ _FAMILIES: dict[str, type[Family]] = {
 
 def family_named(family: str | Family, link: str | None) -> Family:
     if isinstance(family, Family):
-        family, link = family.family, link or family.link
+        return family_named(family.family, link or family.link)
     name = choice("family", family, _FAMILIES)
     kind = _FAMILIES[name]
     return kind(name, kind.links[0] if link is None else choice("link", link, kind.links))

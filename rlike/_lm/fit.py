@@ -15,7 +15,7 @@ from rlike._lm.call import Call, call_text, make_call
 from rlike._lm.least_squares import factor_of, least_squares, skip_aliased
 from rlike._lm.lm_result import Lm
 from rlike._lm.multiple import MultipleLm
-from rlike._lm.rows import NO_ROWS, Layout, Rows, checked_rows, gather, numeric_response
+from rlike._lm.rows import NONE_OMITTED, Layout, Rows, checked_rows, gather, numeric_response
 from rlike._moments import Triangle, triangle
 from rlike._prepare import Columns
 
@@ -98,7 +98,7 @@ def _lm_from_rows(layout: Layout, rows: Rows, call: Call | str) -> Lm | Multiple
     reduced = rows_triangle(layout, rows)
     factor, nobs = factor_of(reduced, layout.intercept), reduced.rows
     solutions = least_squares(factor, layout.count, nobs)
-    shared = (len(rows.omitted), 0.0 if rows.weights is None else None)
+    shared = (rows.omitted.number, 0.0 if rows.weights is None else None)
     if rows.y.ndim == 1:
         return Lm(layout, solutions[0], nobs, rows, call, *shared)
     fits: dict[str, Lm] = {}
@@ -134,7 +134,7 @@ def lm_on_columns(
     )
     names = [blueprint.column_names[j] for j in chosen]
     weights = None if weights is None else weights.copy()
-    rows = checked_rows(design, design.x[:, chosen], names, weights, None, NO_ROWS)
+    rows = checked_rows(design, design.x[:, chosen], names, weights, None, NONE_OMITTED)
     right = (" + ".join(names) or "1") + ("" if intercept else " - 1")
     shown = {"formula": f"{blueprint.response_name} ~ {right}", "data": "data"}
     call = call_text("lm", shown if weights is None else shown | {"weights": "weights"})

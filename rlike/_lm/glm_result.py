@@ -51,7 +51,7 @@ class Glm(Model):
     def __init__(
         self, layout: Layout, rows: Rows, call: Call, scoring: Scoring, scored: Scored
     ) -> None:
-        super().__init__(layout, rows, call, len(rows.omitted))
+        super().__init__(layout, rows, call, rows.omitted.number)
         self._scoring, self._scored, self._solution = scoring, scored, scored.step
         self._nobs = int(np.count_nonzero(scoring.outcome.weights))
         self.family, self.iter = scoring.family, scored.iterations

@@ -80,7 +80,7 @@ class Fit(Result):
     @property
     def na_action(self) -> pd.Index:
         """The labels of the rows that were left out for missing values."""
-        return self._rows.omitted
+        return self._rows.omitted.labels
 
     def _omitted_lines(self) -> list[str]:
         noun = "observation" if self._omitted == 1 else "observations"

@@ -131,12 +131,29 @@ def _cook_contours(ax: Axes, rank: int) -> None:
 
 
 def _label_extremes(ax: Axes, points: _Points, labels: pd.Index, count: int) -> None:
+    """A label that would cover a higher one moves down, and is tied to its point by a line."""
     x, y, sizes = points
-    middle = np.mean(ax.get_xlim())
-    for i in np.argsort(-sizes, kind="stable")[: min(count, np.isfinite(sizes).sum())]:
-        side, shift = ("right", -5) if x[i] > middle else ("left", 5)
-        place: dict[str, Any] = {"xytext": (shift, 0), "textcoords": "offset points", "ha": side}
-        ax.annotate(literal(labels[i]), (x[i], y[i]), va="center", fontsize="small", **place)
+    extreme = np.argsort(-sizes, kind="stable")[: min(count, np.isfinite(sizes).sum())]
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    width, line = right - left, (top - bottom) / 20
+    taken: list[tuple[float, float, float]] = []  # Each label's two ends and its height.
+    for i in extreme[np.argsort(-y[extreme], kind="stable")]:
+        text, side = literal(labels[i]), -1 if x[i] > left + width / 2 else 1
+        start = x[i] + side * width / 50
+        low, high = sorted([start, start + side * len(text) * width / 50])
+        above = [level - line for a, b, level in taken if a < high and low < b]
+        height = min([y[i], *above])
+        taken.append((low, high, height))
+        tie = {"arrowstyle": "-", "color": "grey", "linewidth": 0.5, "relpos": (side < 0, 0.5)}
+        ax.annotate(
+            text,
+            (x[i], y[i]),
+            (start, height),
+            ha="right" if side < 0 else "left",
+            va="center",
+            fontsize="small",
+            arrowprops=tie if height < y[i] else None,
+        )
 
 
 _PANELS = [_against_fitted, _quantiles, _scale_location, _cooks_distance, _against_leverage]

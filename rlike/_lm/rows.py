@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,8 @@ class Layout:
         if self.matrix is not None and not (is_frame(newdata) and self.matrix.names):
             x, index, _ = self.matrix.replay(newdata)
             newdata = pd.DataFrame(x, index=index, columns=self.matrix.labels("x"))
+        elif isinstance(newdata, pd.Series) and newdata.name in self.blueprint.variables:
+            newdata = newdata.to_frame()
         design = self.blueprint.replay(as_new_frame(newdata))
         x = design.x if self.chosen is None else design.x[:, self.chosen]
         return NewRows(x, design.index, design.offset)
@@ -53,11 +55,20 @@ class Layout:
 def as_new_frame(newdata: Any) -> pd.DataFrame:
     """A frame, from one or from a single row: a Series, or a dict of single values."""
     if isinstance(newdata, pd.Series):
-        is_row = newdata.index.dtype.kind not in "iu"
-        return newdata.to_frame().T.infer_objects() if is_row else newdata.to_frame()
+        return newdata.to_frame().T.infer_objects()
     if isinstance(newdata, dict) and all(map(np.isscalar, newdata.values())):
         return pd.DataFrame(newdata, index=[0])
     return as_frame(newdata, "newdata")
+
+
+class Omitted(NamedTuple):
+    """The rows that were left out for missing values."""
+
+    labels: pd.Index
+    number: int  # It counts a subset's rows past the end too, which have no label.
+
+
+NONE_OMITTED = Omitted(pd.RangeIndex(0), 0)
 
 
 @dataclass(frozen=True)
@@ -70,7 +81,7 @@ class Rows:
     weights: np.ndarray | None
     offset: np.ndarray | None  # The argument plus the formula's offset() terms.
     index: pd.Index
-    omitted: pd.Index  # The labels of the rows that were left out for missing values.
+    omitted: Omitted
 
     def series(self, values: np.ndarray) -> pd.Series:
         return pd.Series(values, index=self.index, copy=True)
@@ -91,7 +102,7 @@ def checked_rows(
     names: Any,
     weights: np.ndarray | None,
     offset: np.ndarray | None,
-    omitted: pd.Index,
+    omitted: Omitted,
 ) -> Rows:
     y = design.response
     if y is None:
@@ -117,7 +128,7 @@ def checked_rows(
 
 def vector_for(values: Any, name: str, data: pd.DataFrame, owner: str = "data") -> np.ndarray:
     """Weights or an offset, with one number for each row of `data`."""
-    vector = per_row(values, name, data)
+    vector = np.asarray(per_row(values, name, data))
     if vector.ndim != 1:
         raise ValueError(f"{name} must be a vector")
     if len(vector) != len(data):
@@ -144,7 +155,7 @@ def gather(call: Call) -> tuple[Layout, Rows]:
         data,
         env=given.get("env"),
         subset=subset,
-        usable=~np.isnan(list(vectors.values())).any(axis=0) if vectors else None,
+        usable=~np.isnan(np.sum(list(vectors.values()), axis=0)) if vectors else None,
         drop_unused_levels=True,
     )
     blueprint = design.blueprint
@@ -160,13 +171,9 @@ def gather(call: Call) -> tuple[Layout, Rows]:
     return Layout(blueprint, blueprint.intercept, matrix=call.matrix), rows
 
 
-NO_ROWS = pd.RangeIndex(0)
-
-
-def _omitted(index: pd.Index, subset: np.ndarray | None, kept: np.ndarray) -> pd.Index:
+def _omitted(index: pd.Index, subset: np.ndarray | None, kept: np.ndarray) -> Omitted:
     offered = np.arange(len(index)) if subset is None else subset
     if len(offered) <= len(kept):
-        return NO_ROWS
+        return NONE_OMITTED
     lost = offered[~np.isin(offered, kept)]
-    # A subset may name rows past the end, which have no label.
-    return index[lost].where(lost >= 0)
+    return Omitted(index[lost[lost >= 0]], len(lost))

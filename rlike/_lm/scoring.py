@@ -122,7 +122,7 @@ class Scoring:
     def regress(
         self, x: np.ndarray, intercept: bool, y: np.ndarray, weights: np.ndarray
     ) -> LeastSquares:
-        count, rows = x.shape[1] + intercept, np.count_nonzero(weights)
+        count, rows = x.shape[1] + intercept, int(np.count_nonzero(weights))
         if rows < len(y):
             y = np.where(weights > 0, y, 0.0)
         if x.size > _SMALL:

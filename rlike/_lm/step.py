@@ -103,7 +103,7 @@ class _Search:
         self.upper = upper if direction != "backward" else None
         self.widest = self._pool(_joined(self.start, self.upper.spellings if self.upper else ()))
         # Where no row is lost to a missing value, every model has the same rows.
-        self.same_rows = not len(self.widest.rows.omitted)
+        self.same_rows = not self.widest.rows.omitted.number
         if not self.same_rows and len(self.widest.rows.x) == self.rows:
             narrowest = self._pool(own.text(keep=[]))
             self.same_rows = len(narrowest.rows.x) == self.rows

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from rlike._format import format_named_vector, format_numbers, signif
+from rlike._format import format_named_vector, format_numbers, signif, zap_small
 from rlike._lm.distributions import f_tail
 from rlike._lm.model import DIGITS, Model
-from rlike._lm.tables import Table, coefficient_cells, format_p_values, number, zap_small
+from rlike._lm.tables import Table, coefficient_cells, format_p_values, number
 from rlike._result import Result
 from rlike._warn import warn
 
@@ -125,7 +125,7 @@ class LmSummary(Summary):
         title = "Weighted Residuals:" if np.ptp(fit._working_weights()) else "Residuals:"
         values = fit._residuals("pearson")
         if fit.df_residual > 5:
-            quantiles = zap_small(np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist(), DIGITS + 1)
+            quantiles = zap_small(np.quantile(values, [0, 0.25, 0.5, 0.75, 1]), DIGITS + 1)
             names = ["Min", "1Q", "Median", "3Q", "Max"]
             text = format_named_vector(format_numbers(quantiles, DIGITS), names)
         elif fit.df_residual:

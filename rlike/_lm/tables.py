@@ -9,7 +9,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from rlike._format import format_matrix, format_numbers
+from rlike._format import format_matrix, format_numbers, round_to, zap_small
 from rlike._lm.links import EPSILON
 
 _STARS = [(0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, ".")]
@@ -25,14 +25,9 @@ def number(value: float, digits: int = 7, na: str = "NaN") -> str:
     return format_numbers([float(value)], digits, na=na)[0]
 
 
-def rounded(values: Iterable[float], decimals: int) -> list[float]:
-    return [round(value, decimals) for value in values]
-
-
-def zap_small(values: list[float], digits: int) -> list[float]:
-    """Rounds all to the place that leaves the largest about `digits` digits."""
-    largest = max((abs(value) for value in values if math.isfinite(value)), default=0.0)
-    return rounded(values, max(math.floor(digits - math.log10(largest or 1.0) + 0.5), 0))
+def _rounded(values: list[float], decimals: int) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return round_to(np.array(values, dtype=float), min(decimals, 308))
 
 
 def format_p_values(values: Sequence[float], digits: int) -> list[str]:
@@ -74,7 +69,7 @@ def _estimate_cells(values: list[float], digits: int) -> list[str]:
     """Estimates and standard errors together, with the decimals that the smallest needs."""
     sizes = [abs(value) for value in values if value and math.isfinite(value)]
     decimals = max(digits - 1 - math.floor(math.log10(min(sizes, default=1.0))), 1)
-    return format_numbers(rounded(values, decimals), digits, na="NaN")
+    return format_numbers(_rounded(values, decimals), digits, na="NaN")
 
 
 def coefficient_cells(
@@ -86,7 +81,7 @@ def coefficient_cells(
     columns = [
         both[: len(values)],
         both[len(values) :],
-        format_numbers(rounded(statistics, digits - 1), digits, na="NaN"),
+        format_numbers(_rounded(statistics, digits - 1), digits, na="NaN"),
         format_p_values(p_values, digits - 1),
     ]
     for i in np.flatnonzero(aliased):
@@ -103,9 +98,11 @@ def anova_cells(columns: Mapping[str, list[float]]) -> dict[str, list[str]]:
         if name.startswith("Pr("):
             p_values, texts = values, format_p_values(values, _ANOVA_DIGITS - 1)
         elif name in _STATISTICS:
-            texts = format_numbers(rounded(values, _ANOVA_DIGITS - 1), _ANOVA_DIGITS)
+            texts = format_numbers(_rounded(values, _ANOVA_DIGITS - 1), _ANOVA_DIGITS)
         else:
-            shown = values if name.endswith("Df") else zap_small(values, _ANOVA_DIGITS)
+            # Beside an infinite value, R leaves the others no decimals.
+            is_whole = name.endswith("Df") or math.inf in values or -math.inf in values
+            shown = _rounded(values, 0) if is_whole else zap_small(values, _ANOVA_DIGITS)
             texts = format_numbers(shown, _ANOVA_DIGITS)
         cells[name] = ["" if math.isnan(v) else text for v, text in zip(values, texts, strict=True)]
     return _with_stars(cells, p_values)

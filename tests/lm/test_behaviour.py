@@ -149,6 +149,15 @@ FIT = r.lm("mpg ~ wt", DATA)
 GAPPY = DATA.assign(drat=DATA["drat"].where(DATA["mpg"] < 33))
 
 
+@pytest.mark.parametrize("index", ["cyl", ["cyl", "am"]])
+def test_results_keep_any_index(index):
+    data, complete = GAPPY.set_index(index), GAPPY["drat"].notna().to_numpy()
+    fit = r.lm("mpg ~ drat", data)
+    assert r.fitted(fit).index.equals(data.index[complete])
+    assert fit.na_action.equals(data.index[~complete])
+    assert r.predict(fit, data["drat"]).index.equals(data.index)
+
+
 @pytest.mark.parametrize(
     ("message", "action"),
     [

@@ -10,7 +10,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def fit_of(case):
-    given = {name: case[name] for name in ("data", "subset", "weights", "offset")}
+    given = {name: case[name] for name in ("subset", "weights", "offset")}
+    given["data"] = case["data"].rename(index=lambda row: row + 1)  # As R numbers its rows.
     if case["family"] is None:
         return r.lm(case["formula"], **given)
     return r.glm(case["formula"], case["family"], link=case["link"], **given)

@@ -26,6 +26,7 @@ PRINTED = {
     "large": lambda: r.anova(r.lm("I(mpg*100000) ~ disp*factor(cyl)", DATA)),
     "several": lambda: r.lm("cbind(mpg, qsec) ~ wt + hp", DATA),
     "several_summary": lambda: r.summary(r.lm("cbind(mpg, qsec) ~ wt", DATA)),
+    "several_anova": lambda: r.anova(r.lm("cbind(mpg, qsec) ~ wt + factor(carb)", DATA)),
     "likelihood": lambda: r.logLik(r.lm("mpg ~ wt", DATA)),
     "separated": lambda: f"[1] {r.glm('I(wt > 3.3) ~ wt', 'binomial', DATA).iter}",
     "boundary": lambda: (
