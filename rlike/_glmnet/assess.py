@@ -14,6 +14,7 @@ from rlike._format import (
     format_named_vector,
     format_numbers,
     round_to,
+    signif,
 )
 from rlike._glmnet import measures
 from rlike._glmnet.evidence import Evidence, Predictions, gather, read_predictions, with_response
@@ -224,7 +225,7 @@ def roc_glmnet(
     if not y.any(axis=0).all():
         raise ValueError("newy must have both classes for a ROC curve")
     curves = []
-    for scores in predictions.link[:, 0]:
+    for scores in signif(predictions.link[:, 0], 15):  # As in R, rounding does not break a tie.
         order = np.argsort(-scores)
         ends_run = np.append(scores[order[:-1]] != scores[order[1:]], True)
         passed = y[order].cumsum(axis=0)[ends_run]

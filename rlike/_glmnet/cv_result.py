@@ -54,7 +54,11 @@ class HeldOut:
 
 
 def _chosen(measure: str, cvm: np.ndarray, cvsd: np.ndarray) -> tuple[int, int]:
-    return best_and_one_se(-cvm if measure in measures.RANKING else cvm, cvsd)
+    if measure in measures.RANKING:
+        return best_and_one_se(-cvm, cvsd)
+    # Lambdas that leave the null model in every fold differ only by rounding; the largest wins.
+    floor = np.nanmin(cvm) * (1 if measure == "class" else 1 + 1e-14)
+    return best_and_one_se(np.maximum(cvm, floor), cvsd)
 
 
 def _rule(name: str, prefix: str, value: str) -> int:

@@ -88,6 +88,14 @@ def test_a_loss_that_overflows_counts_against_its_lambda():
     assert cv.lambda_min == cv.lambda_1se == 1e3
 
 
+@pytest.mark.parametrize("family", ["binomial", "poisson", "multinomial"])
+def test_the_largest_of_lambdas_that_all_give_the_null_model_is_chosen(family):
+    for seed in range(5):
+        x, y = generated(family, seed=seed)
+        cv = r.cv_glmnet(x, y, family=family, foldid=FOLDS, lambda_=np.arange(30.0, 10, -1))
+        assert cv.lambda_min == 30
+
+
 def test_one_lambda():
     x, y = generated()
     cv = r.cv_glmnet(x, y, foldid=FOLDS, lambda_=0.1)
