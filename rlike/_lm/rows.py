@@ -128,7 +128,7 @@ def checked_rows(
 
 def vector_for(values: Any, name: str, data: pd.DataFrame, owner: str = "data") -> np.ndarray:
     """Weights or an offset, with one number for each row of `data`."""
-    vector = np.asarray(per_row(values, name, data))
+    vector: np.ndarray = np.asarray(per_row(values, name, data))
     if vector.ndim != 1:
         raise ValueError(f"{name} must be a vector")
     if len(vector) != len(data):

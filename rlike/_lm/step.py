@@ -167,8 +167,7 @@ class _Search:
                     if self.is_linear:
                         moves[0] = moves[0]._replace(aic=base.misfit + self.k * base.score.rank)
             scores = wider.with_each(model, list(added))
-            anchor = base if self.is_linear else own
-            moves += self._moves("+", self.upper, added, scores, wider, base.score, anchor)
+            moves += self._moves("+", self.upper, added, scores, wider, base.score, own)
         if len(moves) == 1:
             return None
         # Rounding lets the earlier of two equivalent terms win, as it does in R.
@@ -185,16 +184,18 @@ class _Search:
         scores: list[Score],
         pool: Pool,
         base: Score,
-        anchor: Standing,
+        own: Standing,
     ) -> list[_Move]:
-        """Each score's AIC is the anchor's, plus what the score differs by from `base`."""
         labels = dict(zip(source.variable_sets, source.labels, strict=True))
         ranks, deviances = np.array(scores).T
-        if anchor.dispersion is None:
-            rises = pool.nobs * np.log(deviances / base.deviance)
-        else:
-            rises = (deviances - base.deviance) / anchor.dispersion
-        aics = anchor.misfit + rises + self.k * (anchor.score.rank + ranks - base.rank)
+        if self.is_linear:
+            aics = pool.nobs * np.log(deviances / pool.nobs) + self.k * ranks
+        else:  # The current model's AIC, plus what each score differs by from `base`.
+            if own.dispersion is None:
+                rises = pool.nobs * np.log(deviances / base.deviance)
+            else:
+                rises = (deviances - base.deviance) / own.dispersion
+            aics = own.misfit + rises + self.k * (own.score.rank + ranks - base.rank)
         values = np.array([abs(ranks - base.rank), abs(deviances - base.deviance), deviances, aics])
         return [
             _Move(f"{sign} {labels[term]}", f"{sign} {spelling}", *row)

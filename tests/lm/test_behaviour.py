@@ -94,6 +94,7 @@ def test_statsmodels_results_of_lm(weights):
     assert "R-squared" in str(results.summary())
 
 
+@pytest.mark.filterwarnings("ignore:The InversePower link")
 @pytest.mark.parametrize(
     ("formula", "family", "link"),
     [
@@ -147,6 +148,13 @@ def test_plots_and_notebook_tables(model):
 
 FIT = r.lm("mpg ~ wt", DATA)
 GAPPY = DATA.assign(drat=DATA["drat"].where(DATA["mpg"] < 33))
+
+
+def test_step_stops_at_a_saturated_model(capsys):
+    chosen = r.step(r.lm("mpg ~ wt + hp", DATA[2:6]), "~ . + qsec")
+    assert chosen.anova["AIC"].iloc[-1] == -np.inf
+    last_table = capsys.readouterr().out.split("<none>")[-1].splitlines()[1:]
+    assert [len(line.split()) for line in last_table] == [6, 6, 6]
 
 
 @pytest.mark.parametrize("index", ["cyl", ["cyl", "am"]])
