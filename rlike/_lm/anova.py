@@ -159,7 +159,7 @@ def _deviance_by_term(fit: Glm, test: Any, dispersion: float | None) -> Anova:
     tests = _tests(fit, test, dispersion, gains, df, deviances)
     table = _table(columns | tests, ["NULL", *labels], heading)
     if np.isnan(fit.null_deviance):  # With no intercept, some links have no null model.
-        table._undefined = [(0, "Resid. Dev"), *((1, name) for name in table.columns)]
+        table._undefined = [(0, "Resid. Dev"), (0, "Cp"), *((1, name) for name in table.columns)]
     return table
 
 
