@@ -25,6 +25,9 @@ class Folds:
         """Each row's label."""
         return self.labels[self.codes]
 
+    def without_rows(self) -> "Folds":
+        return Folds(self.codes[:0], self.labels)
+
     def held_out(self) -> list[np.ndarray]:
         """The positions of each fold's rows, ascending."""
         order = np.argsort(self.codes.astype(np.min_scalar_type(self.count)), kind="stable")

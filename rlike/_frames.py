@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
+#: Whether a shallow copy of a frame is safe from later edits to the original.
+COPIES_ON_WRITE = PANDAS_VERSION >= (3, 0)
+
 _NUMBERS_IN_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 

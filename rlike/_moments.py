@@ -53,6 +53,11 @@ class Triangle(_Centred):
     def moments(self) -> Moments:
         return Moments(self.rows, self.weight, self.origin, self.shift, self.r.T @ self.r)
 
+    def take(self, columns: list[int]) -> Triangle:
+        """That of some columns."""
+        r = triangularise(self.r[:, columns])
+        return Triangle(self.rows, self.weight, self.origin[columns], self.shift[columns], r)
+
     def with_intercept(self) -> np.ndarray:
         """The triangular factor of the uncentred, weighted [1, x, y]."""
         r = np.zeros((self.r.shape[0] + 1, self.r.shape[1] + 1))

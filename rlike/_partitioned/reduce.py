@@ -28,16 +28,24 @@ MOST_SUMMARY_VALUES = 10**8  # Folds x columns^2: 800 MB, which a worker and the
 _MERGED_AT_ONCE = 4
 
 
+class Tally(NamedTuple):
+    """Sums over rows that the least-squares summaries do not hold."""
+
+    complete: int = 0  # Those of no weight included.
+    omitted: int = 0
+    log_weights: float = 0.0  # Of the positive ones.
+
+
 class Reduced(NamedTuple):
     """All that is left of the rows."""
 
     parts: list[Any]  # A `Triangle` or `Moments` of [x, y - offset] per fold, or one in all.
-    rows: int  # Complete rows, those of no weight included.
+    tally: Tally
     folds: Folds  # Its `codes` are empty unless the folds were drawn.
 
 
 class _Sums(NamedTuple):
-    rows: int
+    tally: Tally
     by_label: dict[Any, Any]
 
 
@@ -57,7 +65,7 @@ def _merge_sums(columns: int, many: Sequence[_Sums]) -> _Sums:
     _require_room(len(grouped), columns)
     with single_threaded_blas():
         merged = {label: merge(parts) for label, parts in grouped.items()}
-    return _Sums(sum(sums.rows for sums in many), merged)
+    return _Sums(Tally(*map(sum, zip(*(sums.tally for sums in many), strict=True))), merged)
 
 
 def _in_tree(combine: Callable[[list], Any], tasks: list) -> Any:
@@ -91,15 +99,17 @@ class _Reader:
         if labels is not None and len(labels) != count:
             raise ValueError("the partitions changed between two passes; save the data first")
         if not count:
-            return _Sums(0, {})
+            return _Sums(Tally(omitted=len(part)), {})
         check_values(rows, "a partition's model matrix")
+        log_weights = 0.0 if rows.weights is None else np.log(rows.weights[rows.weights > 0]).sum()
+        tally = Tally(count, len(part) - count, log_weights)
         if labels is None:
             with single_threaded_blas():
-                return _Sums(count, {0: summarise(rows.x, rows.target(), rows.weights, n_jobs=1)})
+                return _Sums(tally, {0: summarise(rows.x, rows.target(), rows.weights, n_jobs=1)})
         folds = make_folds(count, None, labels, fewest=1)
         _require_room(folds.count, rows.columns.count)
         parts = by_fold(summarise, rows.x, rows.target(), rows.weights, folds.held_out(), n_jobs=1)
-        return _Sums(count, dict(zip(folds.labels.tolist(), parts, strict=True)))
+        return _Sums(tally, dict(zip(folds.labels.tolist(), parts, strict=True)))
 
 
 class PartitionedRows:
@@ -112,12 +122,11 @@ class PartitionedRows:
         self,
         formula: str,
         data: Any,
-        env: Mapping[str, Any] | None,
         *,
+        env: Mapping[str, Any] | None = None,
         nfolds: Any = None,
         fewest_folds: int = 2,
         drop_unused_levels: bool = False,
-        contrasts: Mapping[str, Any] | None = None,
         **vectors: Any,
     ) -> None:
         require_dask_frame(data, "data")
@@ -136,9 +145,7 @@ class PartitionedRows:
         survey, self._counts = None, []
         if reader.surveyor.is_needed or is_drawn:
             survey, self._counts = self._first_pass(reader)
-        blueprint = reader.surveyor.blueprint(
-            survey, contrasts=contrasts, drop_unused_levels=drop_unused_levels
-        )
+        blueprint = reader.surveyor.blueprint(survey, drop_unused_levels=drop_unused_levels)
         self._reader = replace(reader, blueprint=blueprint)
         #: No rows, but the columns, the response's name, and which vectors there are.
         self.empty = self._reader.prepared(data._meta)
@@ -164,12 +171,12 @@ class PartitionedRows:
         sums = as_task(partial(self._reader.sums, summarise))
         tasks = [sums(part, own) for part, own in zip(self._parts, codes, strict=True)]
         total = _in_tree(partial(_merge_sums, self.empty.columns.count), tasks).compute()
-        _require_rows(total.rows)
+        _require_rows(total.tally.complete)
         if not any(part.rows for part in total.by_label.values()):
             raise ValueError("weights are all zero")
         found = make_folds(0, None, pd.Index(list(total.by_label)).to_numpy(), fewest=self._fewest)
         parts = [total.by_label[label] for label in found.labels.tolist()]
-        return Reduced(parts, total.rows, drawn or Folds(found.codes[:0], found.labels))
+        return Reduced(parts, total.tally, drawn or found.without_rows())
 
 
 def _require_rows(count: int) -> None:

@@ -8,17 +8,18 @@ from typing import Any, overload
 
 import numpy as np
 
-from rlike._folds import make_folds, mean_and_error
-from rlike._moments import Triangle, by_fold, merge, merge_all_but_each, triangle
+from rlike._folds import mean_and_error
+from rlike._moments import Triangle, merge, merge_all_but_each
 from rlike._parallel import parallel_map, thread_count
-from rlike._prepare import Prepared, prepare
+from rlike._prepare import Prepared
 from rlike._progress import Progress
 from rlike._subsets.cv_result import CvRegsubsets
 from rlike._subsets.fit import from_triangle
 from rlike._subsets.options import Options, check_options
 from rlike._subsets.result import Regsubsets
-from rlike._subsets.rows import keep_rows, other_rows, target
+from rlike._subsets.rows import other_rows
 from rlike._subsets.search import run_search
+from rlike._subsets.source import read_source
 
 # Below this many columns a search is mostly Python, which threads only slow down.
 _FEWEST_COLUMNS_FOR_THREADS = 30
@@ -77,7 +78,7 @@ def cross_validate(
 
 def validate(fit: Regsubsets, rows: Prepared) -> CvRegsubsets:
     """Scores a search on other rows. The standard error is that of a mean over those rows."""
-    search, y = fit._search, target(rows)
+    search, y = fit._search, rows.target()
     weights = np.ones(len(y)) if rows.weights is None else rows.weights
     models = [search.models[position] for position in search.best_by_size().values()]
     scores = [
@@ -189,11 +190,11 @@ def cv_regsubsets(  # type: ignore[misc]
     """
     if foldid is not None and validation is not None:
         raise ValueError("pass either foldid or validation, but not both")
-    rows = prepare(
-        x, y, formula=formula, data=data, env=env, weights=weights, groups={"foldid": foldid}
+    source = read_source(
+        (x, y, formula, data), env, weights, nfolds if validation is None else None, foldid
     )
     options = check_options(
-        rows.columns,
+        source.columns,
         nbest=nbest,
         nvmax=nvmax,
         force_in=force_in,
@@ -203,19 +204,23 @@ def cv_regsubsets(  # type: ignore[misc]
         really_big=really_big,
         nested=nested,
     )
-    n_jobs, response = thread_count(n_jobs), target(rows)
-    kept = keep_rows(rows, y if data is None else data)
+    n_jobs = thread_count(n_jobs)
+    search = partial(
+        from_triangle,
+        columns=source.columns,
+        options=options,
+        n_jobs=n_jobs,
+        rows=source.kept,
+        weights=weights,
+    )
     if validation is not None:
         weights_column = weights if isinstance(weights, str) else None
-        held_out = other_rows(rows.columns, validation, "validation", weights_column)
+        held_out = other_rows(source.columns, validation, "validation", weights_column)
         with Progress("cv_regsubsets", 1, trace_it) as bar:
-            sums = triangle(rows.x, response, rows.weights, n_jobs=n_jobs)
-            fit = from_triangle(sums, rows.columns, options, n_jobs, bar, kept, weights)
-        return validate(fit, held_out)
-    folds = make_folds(len(response), nfolds, rows.groups.get("foldid"))
+            return validate(search(source.whole(n_jobs), bar=bar), held_out)
+    parts, folds = source.in_folds(n_jobs)
     with Progress("cv_regsubsets", folds.count + 1, trace_it) as bar:
-        parts = by_fold(triangle, rows.x, response, rows.weights, folds.held_out(), n_jobs)
-        fit = from_triangle(merge(parts), rows.columns, options, n_jobs, bar, kept, weights)
+        fit = search(merge(parts), bar=bar)
         result = cross_validate(fit, parts, folds.labels, n_jobs, bar, executor)
-    result.foldid = folds.foldid
+    result.foldid = folds.foldid if len(folds.codes) else None
     return result

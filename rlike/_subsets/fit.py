@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, overload
 
-from rlike._moments import Triangle, triangle
+from rlike._moments import Triangle
 from rlike._parallel import thread_count
-from rlike._prepare import Columns, prepare
+from rlike._prepare import Columns
 from rlike._progress import Progress
 from rlike._subsets.options import Options, check_options
 from rlike._subsets.result import Regsubsets
-from rlike._subsets.rows import KeptRows, keep_rows, target
+from rlike._subsets.rows import KeptRows
 from rlike._subsets.search import run_search
+from rlike._subsets.source import read_source
 from rlike._warn import warn
 
 _MOST_NAMED = 5
@@ -64,7 +65,7 @@ def from_triangle(
         search,
         columns,
         _call_text(columns, options),
-        rows,
+        sums if rows is None else rows,
         weights if isinstance(weights, str) else weights is not None,
     )
 
@@ -173,9 +174,9 @@ def regsubsets(  # type: ignore[misc]
     >>> list(r.coef(search, best).index)
     ['(Intercept)', 'b', 'd']
     """
-    prepared = prepare(x, y, formula=formula, data=data, env=env, weights=weights)
+    source = read_source((x, y, formula, data), env, weights)
     options = check_options(
-        prepared.columns,
+        source.columns,
         nbest=nbest,
         nvmax=nvmax,
         force_in=force_in,
@@ -187,6 +188,5 @@ def regsubsets(  # type: ignore[misc]
     )
     n_jobs = thread_count(n_jobs)
     with Progress("regsubsets", 1, trace_it) as bar:
-        sums = triangle(prepared.x, target(prepared), prepared.weights, n_jobs=n_jobs)
-        kept = keep_rows(prepared, y if data is None else data)
-        return from_triangle(sums, prepared.columns, options, n_jobs, bar, kept, weights)
+        sums = source.whole(n_jobs)
+        return from_triangle(sums, source.columns, options, n_jobs, bar, source.kept, weights)

@@ -10,6 +10,8 @@ import pandas as pd
 
 from rlike._checks import flag, number
 from rlike._format import format_matrix
+from rlike._moments import Triangle
+from rlike._partitioned.lazy import lazy_on_partitions
 from rlike._prepare import Columns
 from rlike._result import Result
 from rlike._subsets.options import counted_from_one
@@ -44,11 +46,13 @@ class Regsubsets(Result):
         self,
         search: Search,
         columns: Columns,
-        call: str | None = None,
-        rows: KeptRows | None = None,
+        call: str | None,
+        rows: KeptRows | Triangle,
         weights: str | bool = False,
     ) -> None:
-        """`rows` serves `refit`. `weights` is their column's name, or whether there were any."""
+        """`rows`, or their triangle, serve `refit`.
+
+        `weights` is their column's name, or whether there were any."""
         self._search, self._columns, self._rows, self._weights = search, columns, rows, weights
         self._blueprint = columns.blueprint
         options = search.options
@@ -161,6 +165,7 @@ class Regsubsets(Result):
     def predict(self, newdata: Any, id: int) -> pd.Series: ...
     @overload
     def predict(self, newdata: Any, id: Iterable[int]) -> pd.DataFrame: ...
+    @lazy_on_partitions
     def predict(self, newdata: Any, id: Any) -> Any:
         """Model `id`'s predictions; a column for each of several.
 

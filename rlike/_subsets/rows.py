@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlike._frames import as_floats, as_frame, as_vector, require_finite, require_same_order
+from rlike._frames import (
+    COPIES_ON_WRITE,
+    as_floats,
+    as_frame,
+    as_vector,
+    require_finite,
+    require_same_order,
+)
 from rlike._prepare import Columns, Prepared, check_weights, per_row
-
-_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
-
-
-def target(prepared: Prepared) -> np.ndarray:
-    """What the columns have to explain: the response less any offset."""
-    y = prepared.numeric_y()
-    return y if prepared.offset is None else y - prepared.offset
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def keep_rows(prepared: Prepared, data: Any) -> KeptRows:
     x, guard = prepared.x, None
     may_be_the_users = prepared.columns.blueprint is None or not x.flags.writeable
     if may_be_the_users:
-        if prepared.columns.blueprint and _COPIES_ON_WRITE and isinstance(data, pd.DataFrame):
+        if prepared.columns.blueprint and COPIES_ON_WRITE and isinstance(data, pd.DataFrame):
             guard = data.copy(deep=False)
         else:
             x = x.copy(order="K")

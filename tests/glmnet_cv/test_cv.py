@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 from glmnet_cv.problems import FAMILIES, generated
 from golden import assert_close
+from rlike._glmnet.from_moments import cv_from_moments, without_rows
 
 import rlike as r
 from rlike._folds import make_folds
 from rlike._glmnet.arguments import read_options
 from rlike._glmnet.cv_plan import read_plan
-from rlike._glmnet.from_moments import cv_from_moments, without_rows
 from rlike._glmnet.relax import Relaxation
 from rlike._moments import by_fold, moments
 from rlike._prepare import Columns
