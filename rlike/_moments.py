@@ -8,7 +8,7 @@ constant column comes out as exactly zero, and rows of no weight do not count.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import TypeVar
 
@@ -26,6 +26,7 @@ _MOST_INFLATION = 2e5
 class _Centred:
     rows: int
     weight: float  # The sum of the weights; `rows` if there are none.
+    log_weights: float  # The sum of their logarithms, for a likelihood.
     # The means are `origin + shift`, kept apart so that columns far from zero lose no digits.
     origin: np.ndarray
     shift: np.ndarray
@@ -33,6 +34,10 @@ class _Centred:
     @property
     def means(self) -> np.ndarray:
         return self.origin + self.shift
+
+    @property
+    def centre(self) -> tuple:
+        return self.rows, self.weight, self.log_weights, self.origin, self.shift
 
     def means_less(self, other: _Centred) -> np.ndarray:
         """These means minus another's, without cancellation."""
@@ -51,12 +56,12 @@ class Triangle(_Centred):
     r: np.ndarray
 
     def moments(self) -> Moments:
-        return Moments(self.rows, self.weight, self.origin, self.shift, self.r.T @ self.r)
+        return Moments(*self.centre, self.r.T @ self.r)
 
     def take(self, columns: list[int]) -> Triangle:
         """That of some columns."""
         r = triangularise(self.r[:, columns])
-        return Triangle(self.rows, self.weight, self.origin[columns], self.shift[columns], r)
+        return replace(self, origin=self.origin[columns], shift=self.shift[columns], r=r)
 
     def with_intercept(self) -> np.ndarray:
         """The triangular factor of the uncentred, weighted [1, x, y]."""
@@ -86,7 +91,8 @@ def _pooled_centre(parts: Sequence[_Centred]) -> tuple[tuple, np.ndarray]:
     weight = float(weights.sum())
     step = weights @ gaps / weight
     between = np.sqrt(weights)[:, None] * (gaps - step)
-    return (sum(part.rows for part in parts), weight, first.origin, first.shift + step), between
+    rows, log_weights = sum(part.rows for part in parts), sum(part.log_weights for part in parts)
+    return (rows, weight, log_weights, first.origin, first.shift + step), between
 
 
 def merge(parts: Sequence[Summary]) -> Summary:
@@ -138,9 +144,11 @@ class _Source:
         weight = float(weights.sum())
         shift = weights @ block / weight
         block -= shift
+        log_weights = 0.0
         if self.weights is not None:
             block *= np.sqrt(weights)[:, None]
-        return (len(x), weight, origin, shift), block
+            log_weights = float(np.log(weights).sum())
+        return (len(x), weight, log_weights, origin, shift), block
 
     def moments(self, rows: slice | np.ndarray) -> Moments:
         centre, block = self.centred(rows)
@@ -160,7 +168,7 @@ class _Source:
 
     def nothing(self) -> Triangle:
         zeros = np.zeros(self.width)
-        return Triangle(0, 0.0, zeros, zeros, np.zeros((0, self.width)))
+        return Triangle(0, 0.0, 0.0, zeros, zeros, np.zeros((0, self.width)))
 
 
 def _source(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> _Source:
@@ -220,7 +228,7 @@ def _factor_if_accurate(sums: Moments) -> Triangle | None:
     r, failed = dpotrf((sums.scatter / norms / norms[:, None]).T, overwrite_a=True)
     if failed or not np.square(dtrtri(r)[0]).sum() < _MOST_INFLATION:
         return None
-    return Triangle(sums.rows, sums.weight, sums.origin, sums.shift, r * norms)
+    return Triangle(*sums.centre, r * norms)
 
 
 def by_fold(

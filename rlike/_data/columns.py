@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rlike._data.layout import WHITESPACE
+from rlike._frames import PANDAS_VERSION
 
 _LOGICALS = {"T": True, "TRUE": True, "F": False, "FALSE": False}
 _INTEGER = re.compile(r"\s*[-+]?\d{1,18}\s*", re.ASCII)
 # From 3.1 on, pandas always rounds correctly and warns about this argument.
-_PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
-_EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
+_EXACT_FLOATS = {"float_precision": "round_trip"} if PANDAS_VERSION < (3, 1) else {}
 
 
 def number_pattern(dec: str) -> re.Pattern[str]:

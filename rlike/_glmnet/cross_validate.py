@@ -117,21 +117,25 @@ class Study:
 
 def conclude(
     study: Study,
+    folds: Folds,
     index: pd.Index,
     calls: tuple[str, str],
     n_jobs: int | None,
     executor: Executor | None,
     trace_it: bool | None,
 ) -> CvGlmnetFit:
-    """Runs the study. `calls` are those that the fit to all rows and the result print."""
-    plan, folds, problem = study.plan, study.folds, study.scorer.problem
+    """Runs the study. `calls` are those that the fit to all rows and the result print.
+
+    `folds` are the study's, with each row's fold even where the study has no rows.
+    """
+    plan, problem = study.plan, study.scorer.problem
     if plan.relaxation:
         draw_as_r_does(problem.columns.count, folds.count + 1)
     with Progress("cv_glmnet", folds.count + 1, trace_it) as progress:
         path, outcomes = study.run(n_jobs, executor, progress)
     _pass_on_warnings(path.warning, outcomes, folds)
     options = settle_exclusions(problem, study.options)
-    fit = GlmnetFit(path, problem, options, calls[0], study.solver.all_moments)
+    fit = GlmnetFit(path, problem, options, calls[0], study.solver.rows, study.solver.all_moments)
     links = [outcome.links for outcome in outcomes] if plan.keep else None
     held_out = HeldOut(folds, index, plan.scored_gammas, links)
     curves = _curves(fit, plan, outcomes)

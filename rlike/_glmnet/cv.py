@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 from inspect import signature
 from typing import Any, Unpack, overload
 
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike._checks import flag
@@ -16,11 +17,13 @@ from rlike._glmnet.cross_validate import Study, conclude
 from rlike._glmnet.cv_plan import read_plan
 from rlike._glmnet.cv_result import CvGlmnetFit
 from rlike._glmnet.fit import Settings
+from rlike._glmnet.partitioned import read_partitions, refuse_what_needs_rows
 from rlike._glmnet.relax import Relaxation
 from rlike._glmnet.report import call_text, is_shown
 from rlike._glmnet.scoring import Scorer
 from rlike._glmnet.solve import FoldSolver
 from rlike._parallel import thread_count
+from rlike._partitioned import has_partitions
 
 FEWEST_FOLDS = 3
 
@@ -156,13 +159,23 @@ def cv_glmnet(  # type: ignore[misc]
     thread_count(n_jobs)
     relaxation = Relaxation.read(options.pop("maxp", None), options.pop("path", False))
     options |= dict(weights=weights, offset=offset, lambda_=lambda_, foldid=foldid)
-    problem, settings, prepared = read_arguments(x, y, formula=formula, data=data, **options)
-    rows = len(problem.weights)
-    folds = make_folds(rows, nfolds, prepared.groups.get("foldid"), fewest=FEWEST_FOLDS)
+    solver: FoldSolver
+    if has_partitions(x, y, formula, data):
+        asked = {"type_measure='mae'": type_measure in ("ma", "mae"), "keep=True": keep}
+        refuse_what_needs_rows(asked | {"grouped=False": not grouped})
+        options |= dict(formula=formula, data=data, nfolds=nfolds, fewest_folds=FEWEST_FOLDS)
+        problem, settings, solver, folds = read_partitions(x, y, **options)
+        refuse_what_needs_rows({"having under 3 rows a fold": solver.rows < 3 * folds.count})
+        index, in_memory = pd.RangeIndex(len(folds.codes)), folds.without_rows()
+    else:
+        problem, settings, prepared = read_arguments(x, y, formula=formula, data=data, **options)
+        index = prepared.index
+        folds = make_folds(len(index), nfolds, prepared.groups.get("foldid"), fewest=FEWEST_FOLDS)
+        solver, in_memory = FoldSolver(problem, settings, folds, n_jobs), folds
     plan = read_plan(
         problem.family,
         settings,
-        rows / folds.count,
+        solver.rows / folds.count,
         type_measure,
         alignment,
         grouped,
@@ -170,9 +183,8 @@ def cv_glmnet(  # type: ignore[misc]
         gamma,
         relaxation if flag("relax", relax) else None,
     )
-    solver = FoldSolver(problem, settings, folds, n_jobs)
-    study = Study(solver, Scorer(problem, plan.measure, plan.grouped), settings, plan, folds)
-    return conclude(study, prepared.index, calls, n_jobs, executor, trace_it)
+    study = Study(solver, Scorer(problem, plan.measure, plan.grouped), settings, plan, in_memory)
+    return conclude(study, folds, index, calls, n_jobs, executor, trace_it)
 
 
 _DEFAULTS = {name: item.default for name, item in signature(cv_glmnet).parameters.items()}

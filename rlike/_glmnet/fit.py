@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 
 from rlike._checks import flag
 from rlike._glmnet.arguments import read_arguments
+from rlike._glmnet.partitioned import read_partitions
 from rlike._glmnet.relax import relax_fit
 from rlike._glmnet.report import call_text, is_shown
 from rlike._glmnet.result import GlmnetFit
 from rlike._glmnet.solve import FoldSolver, settle_exclusions
 from rlike._parallel import thread_count
+from rlike._partitioned import has_partitions
 from rlike._progress import Progress
 from rlike._warn import warn
 
@@ -201,16 +203,20 @@ def glmnet(  # type: ignore[misc]
         del arguments[name]
     relax = flag("relax", relax)
     thread_count(n_jobs)
-    problem, options, _ = read_arguments(**arguments)
-    options = settle_exclusions(problem, options)
-    with Progress("glmnet", 1, trace_it) as progress:
+    solver: FoldSolver
+    if has_partitions(x, y, formula, data):
+        problem, options, solver, _ = read_partitions(**arguments)
+    else:
+        problem, options, _ = read_arguments(**arguments)
+        options = settle_exclusions(problem, options)
         solver = FoldSolver(problem, options, n_jobs=n_jobs)
+    with Progress("glmnet", 1, trace_it) as progress:
         solved = solver.solve(None, progress)
-    moments = solver.all_moments
+    rows, moments = solver.rows, solver.all_moments
     del solver  # It may hold a copy of x, and the fit is about to make its own.
     if solved.warning:
         warn(solved.warning)
-    fit = GlmnetFit(solved, problem, options, call_text("glmnet", given), moments)
+    fit = GlmnetFit(solved, problem, options, call_text("glmnet", given), rows, moments)
     return relax_fit(fit, maxp, path, n_jobs) if relax else fit
 
 

@@ -26,7 +26,7 @@ def on_columns(data: Data, columns: np.ndarray) -> Data:
         return replace(data, x=data.x[:, columns])
     kept = np.append(columns, -1)  # The response comes last.
     scatter = data.scatter[kept][:, kept]
-    return Moments(data.rows, data.weight, data.origin[kept], data.shift[kept], scatter)
+    return replace(data, origin=data.origin[kept], shift=data.shift[kept], scatter=scatter)
 
 
 def _unpenalised(data: Data, options: Options, columns: np.ndarray, lambdas: np.ndarray) -> Path:

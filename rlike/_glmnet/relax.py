@@ -14,6 +14,7 @@ from rlike._glmnet import predict, refit, report
 from rlike._glmnet.plot import plot_path
 from rlike._glmnet.problem import Options, Path
 from rlike._glmnet.result import GlmnetFit
+from rlike._partitioned.lazy import lazy_on_partitions
 from rlike._random.distributions import rnorm
 from rlike._warn import warn
 
@@ -92,6 +93,7 @@ class RelaxedFit(GlmnetFit):
             warn(relaxed.warning)
         return relaxed
 
+    @lazy_on_partitions
     def predict(
         self,
         newx: Any = None,

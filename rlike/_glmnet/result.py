@@ -19,6 +19,7 @@ from rlike._glmnet.plot import plot_path
 from rlike._glmnet.predict import Penalties
 from rlike._glmnet.problem import Options, Path, Problem
 from rlike._moments import Moments
+from rlike._partitioned.lazy import lazy_on_partitions
 from rlike._result import Result
 from rlike._warn import warn
 
@@ -67,13 +68,14 @@ class GlmnetFit(Result):
         problem: Problem,
         options: Options,
         call: str,
-        moments: Moments | None = None,
+        rows: int,
+        moments: Moments | None,
     ) -> None:
         """Given `moments`, the fit keeps those for refitting, and `problem` needs no rows."""
         self._path, self._options = path, options
         self._problem = _own_copy(problem, keep_rows=moments is None)
         self._data: refit.Data = moments or self._problem
-        self._rows = len(problem.weights) or (moments.rows if moments else 0)
+        self._rows = rows
         self.call = call
 
     @property
@@ -176,6 +178,7 @@ class GlmnetFit(Result):
         """
         return self.predict(s=s, type="coefficients", exact=exact, **options)
 
+    @lazy_on_partitions
     def predict(
         self,
         newx: Any = None,

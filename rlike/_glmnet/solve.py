@@ -47,6 +47,7 @@ class FoldSolver:
         self._problem, self._options, self._folds, self._n_jobs = problem, options, folds, n_jobs
         self._storage = None if _prefers_moments(problem, options) else store(problem.x)
         width, size = problem.x.shape[1], problem.x.size
+        self.rows = len(problem.weights)  # Those of no weight included.
         #: Whether a path takes less time than handing it to another thread.
         self.is_small = self._storage is None and width <= 40 and size < 2**16
         #: Each fold's own moments of [x, y - offset], if the paths come from those.

@@ -19,7 +19,7 @@ def sparse_moments(
     width = x.shape[1] + 1
     origin, shift, scatter = np.zeros(width), np.zeros(width), np.zeros((width, width))
     if not len(kept):
-        return Moments(0, 0.0, origin, shift, scatter)
+        return Moments(0, 0.0, 0.0, origin, shift, scatter)
     weight, roots = float(weights.sum()), np.sqrt(weights)
 
     # Only a column with no zeros can lie far from 0, and it can be moved without filling it in.
@@ -37,4 +37,4 @@ def sparse_moments(
     scatter[-1, :-1] = scatter[:-1, -1] = moved.T @ y
     scatter[-1, -1] = y @ y
     scatter -= np.outer(weight * shift, shift)
-    return Moments(len(y), weight, origin, shift, scatter)
+    return Moments(len(y), weight, float(np.log(weights).sum()), origin, shift, scatter)

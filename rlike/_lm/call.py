@@ -12,12 +12,9 @@ from rlike._format import as_character
 from rlike._formula.design import checked_env, rows_of_env
 from rlike._formula.parser import parse_formula
 from rlike._formula.syntax import quote_name
-from rlike._frames import as_frame
+from rlike._frames import COPIES_ON_WRITE, as_frame
 from rlike._lm.wrapping import wrap_code
 from rlike._prepare import Columns, formula_and_data, prepare
-
-# From pandas 3 on, a shallow copy is safe from later edits, and costs nothing.
-_NEEDS_DEEP_COPY = int(pd.__version__.partition(".")[0]) < 3
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,7 @@ def _spell(name: str, value: Any) -> str:
 
 
 def _snapshot(data: Any) -> pd.DataFrame:
-    return as_frame(data).copy(deep=_NEEDS_DEEP_COPY)
+    return as_frame(data).copy(deep=not COPIES_ON_WRITE)
 
 
 def _given(arguments: dict[str, Any]) -> dict[str, Any]:

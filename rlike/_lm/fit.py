@@ -17,6 +17,7 @@ from rlike._lm.lm_result import Lm
 from rlike._lm.multiple import MultipleLm
 from rlike._lm.rows import NONE_OMITTED, Layout, Rows, checked_rows, gather, numeric_response
 from rlike._moments import Triangle, triangle
+from rlike._partitioned import has_partitions, partitioned_rows
 from rlike._prepare import Columns
 
 
@@ -78,6 +79,10 @@ def lm(  # type: ignore[misc]
            0.09         1.97
     <BLANKLINE>
     """
+    if has_partitions(formula, data, None, None):
+        if subset is not None:
+            raise ValueError("subset is not supported on partitioned data; filter the Dask frame")
+        return _lm_on_partitions(formula, data, env, weights=weights, offset=offset)
     call = make_call(
         "lm", formula, data, x, y, subset=subset, weights=weights, offset=offset, env=env
     )
@@ -98,7 +103,7 @@ def _lm_from_rows(layout: Layout, rows: Rows, call: Call | str) -> Lm | Multiple
     reduced = rows_triangle(layout, rows)
     factor, nobs = factor_of(reduced, layout.intercept), reduced.rows
     solutions = least_squares(factor, layout.count, nobs)
-    shared = (rows.omitted.number, 0.0 if rows.weights is None else None)
+    shared = rows.omitted.number, reduced.log_weights
     if rows.y.ndim == 1:
         return Lm(layout, solutions[0], nobs, rows, call, *shared)
     fits: dict[str, Lm] = {}
@@ -135,32 +140,39 @@ def lm_on_columns(
     names = [blueprint.column_names[j] for j in chosen]
     weights = None if weights is None else weights.copy()
     rows = checked_rows(design, design.x[:, chosen], names, weights, None, NONE_OMITTED)
-    right = (" + ".join(names) or "1") + ("" if intercept else " - 1")
-    shown = {"formula": f"{blueprint.response_name} ~ {right}", "data": "data"}
-    call = call_text("lm", shown if weights is None else shown | {"weights": "weights"})
-    fit = _lm_from_rows(layout, rows, call)
+    fit = _lm_from_rows(layout, rows, _call_on_columns(layout, weights is not None))
     assert isinstance(fit, Lm)
     return fit
 
 
-def lm_from_triangle(
-    blueprint: Blueprint,
-    reduced: Triangle,
-    *,
-    omitted: int = 0,
-    log_weight_sum: float = 0.0,
-    shown: Mapping[str, str] | None = None,
-) -> Lm:
-    """An `lm` with no rows, from the triangle of the blueprint's columns and of y less any offset.
+def _call_on_columns(layout: Layout, weighted: bool) -> str:
+    names = layout.names[layout.intercept :]
+    right = (" + ".join(names) or "1") + ("" if layout.intercept else " - 1")
+    shown = {"formula": f"{layout.blueprint.response_name} ~ {right}", "data": "data"}
+    return call_text("lm", shown | {"weights": "weights"} if weighted else shown)
 
-    `omitted` counts the rows left out for missing values. `log_weight_sum` is over the positive
-    weights. `shown` is the text of further arguments, or of the formula, for the printed call.
-    """
-    if not reduced.rows:
-        raise ValueError("data has no complete rows to fit")
-    layout = Layout(blueprint, blueprint.intercept)
-    solutions = least_squares(factor_of(reduced, layout.intercept), layout.count, reduced.rows)
-    if len(solutions) > 1:
-        raise ValueError("lm takes only one response on partitioned data")
-    call = call_text("lm", {"formula": blueprint.formula, "data": "data", **(shown or {})})
-    return Lm(layout, solutions[0], reduced.rows, None, call, omitted, log_weight_sum)
+
+def _lm_without_rows(layout: Layout, reduced: Triangle, call: str, omitted: int) -> Lm:
+    (solution,) = least_squares(factor_of(reduced, layout.intercept), layout.count, reduced.rows)
+    return Lm(layout, solution, reduced.rows, None, call, omitted, reduced.log_weights)
+
+
+def lm_on_triangle(
+    blueprint: Blueprint, reduced: Triangle, columns: list[int], *, intercept: bool, weighted: bool
+) -> Lm:
+    """As `lm_on_columns`, from the triangle of all the blueprint's columns and the response."""
+    layout = Layout(blueprint, intercept, columns)
+    call = _call_on_columns(layout, weighted)
+    return _lm_without_rows(layout, reduced.take([*columns, -1]), call, 0)
+
+
+def _lm_on_partitions(formula: str, data: Any, env: Any, **vectors: Any) -> Lm:
+    source = partitioned_rows(
+        formula, data, None, None, env=env, drop_unused_levels=True, **vectors
+    )
+    blueprint = source.empty.columns.blueprint
+    assert blueprint is not None
+    (reduced,), tally, _ = source.reduce(triangle)
+    shown = {name: quote_name(column) for name, column in vectors.items() if column is not None}
+    call = call_text("lm", {"formula": blueprint.formula, "data": "data", **shown})
+    return _lm_without_rows(Layout(blueprint, blueprint.intercept), reduced, call, tally.omitted)

@@ -24,6 +24,7 @@ from rlike._lm.profile import profile_limits
 from rlike._lm.rows import Layout, Rows
 from rlike._lm.scoring import Scored, Scoring
 from rlike._lm.summary import GlmSummary, short
+from rlike._partitioned.lazy import lazy_on_partitions
 from rlike._warn import warn
 
 _STATSMODELS_LINKS = {"inverse": "InversePower", "1/mu^2": "InverseSquared"}
@@ -160,6 +161,7 @@ class Glm(Model):
         return GlmSummary(self, self._dispersion, self._test_df)
 
     @np.errstate(all="ignore")
+    @lazy_on_partitions
     def predict(
         self,
         newdata: Any = None,

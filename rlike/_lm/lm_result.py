@@ -27,6 +27,7 @@ from rlike._lm.predict import (
 )
 from rlike._lm.rows import Layout, Rows
 from rlike._lm.summary import LmSummary
+from rlike._partitioned.lazy import lazy_on_partitions
 from rlike._warn import warn
 
 RESIDUAL_TYPES = ["working", "response", "deviance", "pearson", "partial"]
@@ -58,7 +59,7 @@ class Lm(Model):
         rows: Rows | None,
         call: Call | str,
         omitted: int,
-        log_weight_sum: float | None = 0.0,
+        log_weight_sum: float,
     ) -> None:
         super().__init__(layout, rows, call, omitted)
         self._solution, self._nobs, self._log_weight_sum = solution, nobs, log_weight_sum
@@ -115,11 +116,7 @@ class Lm(Model):
 
     def logLik(self) -> LogLik:
         """The normal log-likelihood; its `df` counts the variance too."""
-        log_weights = self._log_weight_sum
-        if log_weights is None:
-            weights = np.asarray(self._rows.weights)
-            log_weights = np.log(weights[weights > 0]).sum()
-        value = normal_log_likelihood(self._solution.rss, self._nobs, log_weights)
+        value = normal_log_likelihood(self._solution.rss, self._nobs, self._log_weight_sum)
         return LogLik(value, self.rank + 1, self._nobs)
 
     def _limits(self, positions: list[int], level: float) -> np.ndarray:
@@ -133,6 +130,7 @@ class Lm(Model):
         """The table of coefficients, R-squared and the F test."""
         return LmSummary(self)
 
+    @lazy_on_partitions
     def predict(
         self,
         newdata: Any = None,
@@ -213,7 +211,7 @@ class Lm(Model):
             weights = per_new_row(weights, "weights", source, index)
             if (weights < 0).any():
                 raise ValueError("weights must not be negative")
-        elif self._log_weight_sum == 0:
+        elif self._kept_rows.weights is None if self._kept_rows else not self._log_weight_sum:
             weights = 1.0
         elif newdata is None:
             warn("assuming prediction variance inversely proportional to weights used for fitting")

@@ -15,6 +15,7 @@ from rlike._lm.fields import CallableFrame
 from rlike._lm.lm_result import RESIDUAL_TYPES, Lm
 from rlike._lm.model import DIGITS, Fit, positions_of
 from rlike._lm.summary import LmSummary
+from rlike._partitioned.lazy import lazy_on_partitions
 from rlike._result import Result
 
 
@@ -92,6 +93,7 @@ class MultipleLm(Fit):
     def sm(self) -> dict[str, Any]:
         return {name: fit.sm for name, fit in self._fits.items()}
 
+    @lazy_on_partitions
     def predict(self, newdata: Any = None, *, offset: Any = None) -> pd.DataFrame:
         return self._side_by_side(lambda fit: fit.predict(newdata, offset=offset))
 

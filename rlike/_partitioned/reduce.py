@@ -33,7 +33,6 @@ class Tally(NamedTuple):
 
     complete: int = 0  # Those of no weight included.
     omitted: int = 0
-    log_weights: float = 0.0  # Of the positive ones.
 
 
 class Reduced(NamedTuple):
@@ -101,8 +100,7 @@ class _Reader:
         if not count:
             return _Sums(Tally(omitted=len(part)), {})
         check_values(rows, "a partition's model matrix")
-        log_weights = 0.0 if rows.weights is None else np.log(rows.weights[rows.weights > 0]).sum()
-        tally = Tally(count, len(part) - count, log_weights)
+        tally = Tally(count, len(part) - count)
         if labels is None:
             with single_threaded_blas():
                 return _Sums(tally, {0: summarise(rows.x, rows.target(), rows.weights, n_jobs=1)})

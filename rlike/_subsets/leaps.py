@@ -19,7 +19,6 @@ from rlike._result import Result
 from rlike._subsets.fit import require_varying_response
 from rlike._subsets.options import check_options
 from rlike._subsets.result import Regsubsets
-from rlike._subsets.rows import target
 from rlike._subsets.search import run_search
 from rlike._subsets.summary import RegsubsetsSummary
 
@@ -182,7 +181,7 @@ def leaps(  # type: ignore[misc]
     options = check_options(columns, nbest=nbest, nvmax=None, intercept=flag("int", int))
     null_df = None if df is None else number("df", df, 2) - options.intercept
     n_jobs = thread_count(n_jobs)
-    sums = triangle(rows.x, target(rows), rows.weights, n_jobs=n_jobs)
+    sums = triangle(rows.x, rows.target(), rows.weights, n_jobs=n_jobs)
     require_varying_response(sums, options)
     with Progress("leaps", 1, trace_it) as bar:
         search = run_search(sums, options, n_jobs, bar)
@@ -191,4 +190,6 @@ def leaps(  # type: ignore[misc]
             f"column {options.names[search.dependent[0]]!r} of x depends on earlier ones, but "
             "strictly_compatible requires full rank; use regsubsets()"
         )
-    return Leaps(Regsubsets(search, columns).summary(df=null_df), options.intercept, method)
+    return Leaps(
+        Regsubsets(search, columns, None, sums).summary(df=null_df), options.intercept, method
+    )

@@ -7,11 +7,12 @@ import pandas as pd
 
 from rlike._formula.design import Design, build_design
 from rlike._lm.call import frame_and_formula
-from rlike._lm.fit import Lm, lm_on_columns
+from rlike._lm.fit import Lm, lm_on_columns, lm_on_triangle
+from rlike._moments import Triangle
 from rlike._prepare import Prepared
 from rlike._subsets.cv_result import CvRegsubsets
 from rlike._subsets.result import Regsubsets
-from rlike._subsets.rows import other_rows
+from rlike._subsets.rows import KeptRows, other_rows
 
 
 def _design(rows: Prepared, names: tuple[str, ...]) -> Design:
@@ -27,8 +28,7 @@ def _rows(fit: Regsubsets, data: Any, weights: Any, model: list[int]) -> Prepare
     if data is None:
         if weights is not None:
             raise TypeError("weights go with data; without it, the search's weights are used")
-        if fit._rows is None:
-            raise ValueError("this search kept no rows, so refit needs data")
+        assert isinstance(fit._rows, KeptRows)
         return fit._rows.prepared
     if weights is None and fit._weights is True:
         raise ValueError("the search had a vector of weights, so pass weights for data too")
@@ -75,6 +75,11 @@ def refit(
     if not isinstance(fit, Regsubsets):
         raise TypeError(f"fit must come from regsubsets or cv_regsubsets, not {type(fit).__name__}")
     model = list(fit._search.models[fit._position(id)])
+    if data is None and weights is None and isinstance(fit._rows, Triangle):  # From partitions.
+        assert fit._blueprint is not None
+        return lm_on_triangle(
+            fit._blueprint, fit._rows, model, intercept=fit.intercept, weighted=bool(fit._weights)
+        )
     rows = _rows(fit, data, weights, model)
     return lm_on_columns(
         _design(rows, fit._search.options.names),

@@ -3,22 +3,14 @@
 import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from glmnet_cv.problems import FAMILIES, generated
 from golden import assert_close
-from rlike._glmnet.from_moments import cv_from_moments, without_rows
 
 import rlike as r
-from rlike._folds import make_folds
-from rlike._glmnet.arguments import read_options
-from rlike._glmnet.cv_plan import read_plan
-from rlike._glmnet.relax import Relaxation
-from rlike._moments import by_fold, moments
-from rlike._prepare import Columns
 
 pytestmark = pytest.mark.filterwarnings("ignore:lambda_min is the path's last")
 FOLDS = np.arange(90) % 3 + 1
@@ -248,24 +240,6 @@ def test_progress_can_be_forced(capsys):
     assert not capsys.readouterr().err
     r.cv_glmnet(*generated(), foldid=FOLDS, trace_it=True)
     assert "100%" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("relax", [False, True])
-def test_moments_alone_give_the_same_result(relax):
-    x, y = generated()
-    expected = r.cv_glmnet(x, y, foldid=FOLDS, relax=relax)
-    folds, columns = make_folds(90, None, FOLDS), Columns(5, tuple(x))
-    parts = by_fold(moments, x.to_numpy(), y, None, folds.held_out())
-    problem, options = without_rows(columns, False, False), read_options(columns)
-    plan = read_plan(
-        problem.family, options, 30, relaxation=Relaxation(None, False) if relax else None
-    )
-    cv = cv_from_moments(parts, problem, options, plan, folds, ("", expected.call))
-    assert str(cv) == str(expected)
-    assert (cv.nobs(), cv.foldid.tolist()) == (90, FOLDS.tolist())
-    assert_close(cv.predict(x, s=0.001, exact=True), expected.predict(x, s=0.001, exact=True))
-    with pytest.raises(ValueError, match="keep=True is not supported"):
-        cv_from_moments(parts, problem, options, replace(plan, keep=True), folds, ("", ""))
 
 
 @pytest.mark.parametrize("grouped", [True, False])

@@ -10,7 +10,7 @@ from golden import assert_close, load
 
 import rlike as r
 from rlike._formula.design import build_design
-from rlike._lm.fit import lm_from_triangle, lm_on_columns
+from rlike._lm.fit import lm_on_columns, lm_on_triangle
 from rlike._moments import triangle
 
 DATA = load("lm/written")["data"]
@@ -118,7 +118,8 @@ def test_chosen_columns_predict_from_raw_data():
 
 def test_fit_without_rows():
     design, whole = build_design("mpg ~ wt + hp", DATA), r.lm("mpg ~ wt + hp", DATA)
-    fit = lm_from_triangle(design.blueprint, triangle(design.x, design.response))
+    reduced = triangle(design.x, design.response)
+    fit = lm_on_triangle(design.blueprint, reduced, [0, 1], intercept=True, weighted=False)
     for generic in (r.coef, r.anova, r.vcov, r.confint, r.logLik):
         assert_close(generic(fit), generic(whole))
     assert_close(*(r.predict(each, DATA, interval="prediction") for each in (fit, whole)))
