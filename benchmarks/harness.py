@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pandas as pd
 from scipy import sparse
 
-SECONDS_PER_CONTENDER = 1.0
+SECONDS_PER_CONTENDER = 0.6
 Call = Callable[[SimpleNamespace], object]
 
 R_SETUP = """

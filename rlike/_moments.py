@@ -211,7 +211,7 @@ def triangle(
     blocks = source.blocks(rows)
     if not blocks:
         return source.nothing()
-    if len(x) > source.width and len(x) * source.width**2 > 10**5:
+    if len(x) > source.width and len(x) * source.width**2 > 10**6:
         with np.errstate(over="ignore", invalid="ignore"):
             factor = _factor_if_accurate(_reduce(source.moments, blocks, n_jobs))
         if factor is not None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlike._kernels.jit import bare_inline, bare_kernel, inner
+from rlike._kernels.jit import fast_inline, fast_kernel, inner
 
 
 class Design(NamedTuple):
@@ -22,7 +22,7 @@ class Design(NamedTuple):
     weighted: np.ndarray  # If x is sparse, u x weight, which saves looking the weights up.
 
 
-@bare_kernel
+@fast_kernel
 def describe_columns(
     x: Design, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
 ) -> None:
@@ -60,7 +60,7 @@ def describe_columns(
         means[j], variances[j] = mean, spread
 
 
-@bare_inline
+@fast_inline
 def dot(x: Design, j: int, vector: np.ndarray) -> float:
     """u . vector"""
     start, end = x.starts[j], x.starts[j + 1]
@@ -75,7 +75,7 @@ def dot(x: Design, j: int, vector: np.ndarray) -> float:
     return total
 
 
-@bare_inline
+@fast_inline
 def weigh(x: Design, j: int, weights: np.ndarray, vector: np.ndarray) -> tuple[float, float, float]:
     """Readies a column for new weights. Returns u . weights, u^2 . weights and u . vector."""
     start, end = x.starts[j], x.starts[j + 1]
@@ -98,7 +98,7 @@ def weigh(x: Design, j: int, weights: np.ndarray, vector: np.ndarray) -> tuple[f
     return total, squares, product
 
 
-@bare_inline
+@fast_inline
 def add(x: Design, j: int, amount: float, vector: np.ndarray) -> None:
     """vector += amount x u"""
     start, end = x.starts[j], x.starts[j + 1]
@@ -127,7 +127,7 @@ def _scattered_dot(values: np.ndarray, rows: np.ndarray, vector: np.ndarray) -> 
     return (a + b) + (c + d)
 
 
-@bare_inline
+@fast_inline
 def add_then_dot(
     x: Design, added: int, amount: float, j: int, weights: np.ndarray, vector: np.ndarray
 ) -> float:

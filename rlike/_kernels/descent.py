@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rlike._kernels.jit import bare_inline, bare_inner, bare_kernel, tuple_method
+from rlike._kernels.jit import fast_inline, fast_inner, fast_kernel, tuple_method
 from rlike._kernels.walk import (
     FINISHED,
     TOO_MANY_COLUMNS,
@@ -31,7 +31,7 @@ def rescore(self: Any, walk: Any) -> Any:
     return self.instance_class.rescore
 
 
-@bare_inline
+@fast_inline
 def may_continue(state: Any) -> bool:
     """Gives this lambda up if the passes are spent. False if it is given up for any reason."""
     if state.outcome <= FINISHED and state.passes > state.maxit:
@@ -39,7 +39,7 @@ def may_continue(state: Any) -> bool:
     return state.outcome <= FINISHED
 
 
-@bare_inner
+@fast_inner
 def descend(walk: Walk, model: Any, full: bool, strict: bool) -> None:
     """Alternates passes over the strong set with runs of passes over the active set.
 
@@ -61,21 +61,21 @@ def descend(walk: Walk, model: Any, full: bool, strict: bool) -> None:
         full = converged
 
 
-@bare_inner
+@fast_inner
 def score_null_model(walk: Walk, model: Any) -> None:
     """Gives the strong rule its first scores. Does nothing when a walk resumes."""
     if not walk.state.passes:
         model.rescore(walk)
 
 
-@bare_inner
+@fast_inner
 def admit_violators(walk: Walk, model: Any) -> bool:
     """The optimality check: makes strong each column that would move, and says if any would."""
     model.rescore(walk)
     return admit(walk, walk.state.l1)
 
 
-@bare_inline
+@fast_inline
 def lambda_is_done(walk: Walk, model: Any, change: float) -> bool:
     """After a Newton step whose largest curvature x change^2 was `change`."""
     state = walk.state
@@ -84,7 +84,7 @@ def lambda_is_done(walk: Walk, model: Any, change: float) -> bool:
     return change <= state.tolerance and not admit_violators(walk, model)
 
 
-@bare_kernel
+@fast_kernel
 def follow_least_squares(walk: Walk, model: Any, total: float) -> None:
     """The path of a model whose responses have the sum of squares `total`."""
     state = walk.state

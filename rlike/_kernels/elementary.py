@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rlike._kernels.jit import bare_inline
+from rlike._kernels.jit import fast_inline
 
 _LOG_2 = math.log(2)
 _MANTISSA_BITS = 52
@@ -13,13 +13,13 @@ _ATANH_SERIES = tuple(2 / power for power in range(21, 0, -2))
 _BITS_OF_ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
-@bare_inline
+@fast_inline
 def clip(value: float, low: float, high: float) -> float:
     value = low if value < low else value
     return high if value > high else value
 
 
-@bare_inline
+@fast_inline
 def exp(value: float) -> float:
     """The argument is clipped to where the result is a normal number."""
     value = clip(value, -707.0, 707.0)
@@ -33,7 +33,7 @@ def exp(value: float) -> float:
     )
 
 
-@bare_inline
+@fast_inline
 def log(value: float) -> float:
     """Of a positive, normal number."""
     bits = np.float64(value).view(np.int64)

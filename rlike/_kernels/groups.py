@@ -4,7 +4,7 @@ import numpy as np
 
 from rlike._kernels.columns import add, add_then_dot
 from rlike._kernels.elementary import clip
-from rlike._kernels.jit import bare_inner
+from rlike._kernels.jit import fast_inner
 from rlike._kernels.quadratic import RowModel, account, expand, gradient
 from rlike._kernels.walk import ZERO, Walk, activate
 
@@ -47,7 +47,7 @@ class GroupModel(RowModel):
         return largest
 
 
-@bare_inner
+@fast_inner
 def _propose(walk: Walk, totals: np.ndarray, j: int, curvature: float, squares: float) -> None:
     """Sets each `proposal` to the column's best coefficients, which are multiples of `pull`.
 
@@ -84,7 +84,7 @@ def _propose(walk: Walk, totals: np.ndarray, j: int, curvature: float, squares: 
             multiple = (1 - threshold / size) / stiffness if size > threshold else 0.0
 
 
-@bare_inner
+@fast_inner
 def _joint_norm(
     free: float, pinned_squares: float, pull: float, stiffness: float, threshold: float
 ) -> float:

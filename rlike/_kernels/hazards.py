@@ -6,7 +6,7 @@ import numpy as np
 
 from rlike._kernels.elementary import exp
 from rlike._kernels.intervals import pull_up, total_over
-from rlike._kernels.jit import bare_inner
+from rlike._kernels.jit import fast_inner
 from rlike._kernels.risk_sets import RiskSets, RiskSums
 
 # What serves for the curvature. The choice changes the iterates, but not the optimum.
@@ -35,7 +35,7 @@ class Hazards(NamedTuple):
     squared_steps: np.ndarray
 
 
-@bare_inner
+@fast_inner
 def differentiate(
     sets: RiskSets,
     sums: RiskSums,
@@ -66,7 +66,7 @@ def differentiate(
         _correct_events(sets, sums, hazards, eta, rule, score, curvature)
 
 
-@bare_inner
+@fast_inner
 def _redo_late_rows(
     sets: RiskSets,
     sums: RiskSums,
@@ -93,7 +93,7 @@ def _redo_late_rows(
             curvature[i] -= risk * risk * total_over(squared_steps, before, last)
 
 
-@bare_inner
+@fast_inner
 def _correct_events(
     sets: RiskSets,
     sums: RiskSums,

@@ -6,10 +6,10 @@ A *tree* for n positions is an array of 2n: position t is node n + t, and node k
 
 import numpy as np
 
-from rlike._kernels.jit import bare_inner
+from rlike._kernels.jit import fast_inner
 
 
-@bare_inner
+@fast_inner
 def add_over(tree: np.ndarray, before: int, last: int, value: float) -> None:
     """Adds to the positions after `before`, up to `last`. They show it after `push_down`."""
     low, high = tree.size // 2 + np.intp(before) + 1, tree.size // 2 + np.intp(last)
@@ -19,20 +19,20 @@ def add_over(tree: np.ndarray, before: int, last: int, value: float) -> None:
         low, high = (low + 1) >> 1, (high - 1) >> 1
 
 
-@bare_inner
+@fast_inner
 def push_down(tree: np.ndarray) -> None:
     for node in range(2, tree.size):
         tree[node] += tree[node >> 1]
 
 
-@bare_inner
+@fast_inner
 def pull_up(tree: np.ndarray) -> None:
     """Readies a tree whose positions are filled for `total_over`."""
     for node in range(tree.size // 2 - 1, 0, -1):
         tree[node] = tree[2 * node] + tree[2 * node + 1]
 
 
-@bare_inner
+@fast_inner
 def total_over(tree: np.ndarray, before: int, last: int) -> float:
     """The sum of the positions after `before`, up to `last`."""
     low, high = tree.size // 2 + np.intp(before) + 1, tree.size // 2 + np.intp(last)

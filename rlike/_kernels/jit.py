@@ -1,8 +1,10 @@
 """The decorators that compile every kernel, and cache the result safely."""
 
+import gc
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,10 +16,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough to vectorise sums and fuse multiplications, while NaN and Inf keep their meaning.
 _REORDERING = {"reassoc", "contract"}
+_TAKES_SHORTCUTS = numba.version_info.short == (0, 68)
+if _TAKES_SHORTCUTS:
+    from rlike._kernels.shortcuts import InnerCompiler, KernelCompiler, QuickCache
 
 
 def _digest_of_sources() -> str:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    package = Path(__file__).parents[1]
+    sources = sorted([*package.glob("_kernels/*.py"), *package.glob("_glmnet/families/*.py")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:10]
 
 
@@ -25,7 +31,7 @@ _DIGEST = _digest_of_sources()
 
 
 def _options(*, reorder: bool, called_from_python: bool) -> dict[str, Any]:
-    return {
+    options: dict[str, Any] = {
         "nogil": True,
         "error_model": "numpy",
         # Kernels allocate nothing, so they need count no references. Otherwise each view of an
@@ -36,6 +42,9 @@ def _options(*, reorder: bool, called_from_python: bool) -> dict[str, Any]:
         "no_cfunc_wrapper": True,
         "no_cpython_wrapper": not called_from_python,
     }
+    if _TAKES_SHORTCUTS:
+        options["pipeline_class"] = KernelCompiler if called_from_python else InnerCompiler
+    return options
 
 
 def _decorator(
@@ -47,10 +56,14 @@ def _decorator(
         # numba names a cache file after the function and watches only that function's file, so
         # a changed callee would be missed. With the digest in the name, any change is seen.
         function.__qualname__ += f"_{_DIGEST}"
-        try:
-            return cast(Function, numba.njit(cache=called_from_python, **options)(function))
-        except RuntimeError:  # No folder is writable.
-            return cast(Function, numba.njit(**options)(function))
+        compiled = numba.njit(**options)(function)
+        if called_from_python and compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is.
+            with suppress(RuntimeError):  # No folder is writable.
+                if _TAKES_SHORTCUTS:
+                    compiled._cache = QuickCache(function)
+                else:
+                    compiled.enable_caching()
+        return cast(Function, compiled)
 
     return compile_lazily
 
@@ -63,41 +76,51 @@ fast_kernel = _decorator(reorder=True, called_from_python=True)
 inner = _decorator(reorder=False, called_from_python=False)
 #: As `fast_kernel`, but only other kernels may call it.
 fast_inner = _decorator(reorder=True, called_from_python=False)
-
-# These cannot allocate, and so count no references. Otherwise each view of an array that threads
-# share costs two atomic operations.
-#: As `fast_kernel`, for code that takes views or tuples of arrays in its inner loops.
-bare_kernel = _decorator(reorder=True, called_from_python=True, _nrt=False)
-#: As `bare_kernel`, but only other kernels may call it.
-bare_inner = _decorator(reorder=True, called_from_python=False, _nrt=False)
-#: As `bare_inner`, and always merged into its caller, whose loop can then be vectorised.
-bare_inline = _decorator(reorder=True, called_from_python=False, _nrt=False, forceinline=True)
+#: As `fast_inner`, and always merged into its caller, whose loop can then be vectorised.
+fast_inline = _decorator(reorder=True, called_from_python=False, forceinline=True)
 
 
 def tuple_method(find: Function) -> Function:
-    """Lets kernels call a method of NamedTuples, compiled as `bare_inner`.
+    """Lets kernels call a method of NamedTuples, compiled as `fast_inner`.
 
     `find` has the method's name and takes its arguments' types, and returns the method.
     """
-    options = _options(reorder=True, called_from_python=False) | {"_nrt": False}
+    options = _options(reorder=True, called_from_python=False)
     tuples = numba.types.BaseNamedTuple
     overload_method(tuples, find.__name__, jit_options=options, strict=False)(find)
     return find
 
 
-class _CompileNotice(event.Listener):
-    """Explains the pause of a first call, once, to someone at a terminal."""
+def _is_ours(compilation: event.Event) -> bool:
+    return (compilation.data["dispatcher"].py_func.__module__ or "").startswith("rlike.")
+
+
+class _WhileCompiling(event.Listener):
+    """Explains the pause of a first call, once, to someone at a terminal; and shortens it.
+
+    numba makes so many objects that collecting garbage would take a tenth of the time.
+    """
 
     said = False
+    depth = 0
+    was_collecting = False
 
     def on_start(self, compilation: event.Event) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if not self.said and module.startswith("rlike.") and sys.stderr and sys.stderr.isatty():
+        if not _is_ours(compilation):
+            return
+        if not self.said and sys.stderr and sys.stderr.isatty():
             self.said = True
             print("rlike: compiling for this first call; later runs reuse it.", file=sys.stderr)
+        if not self.depth:
+            self.was_collecting = gc.isenabled()
+            gc.disable()
+        self.depth += 1
 
     def on_end(self, compilation: event.Event) -> None:
-        pass
+        if _is_ours(compilation):
+            self.depth -= 1
+            if not self.depth and self.was_collecting:
+                gc.enable()
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _WhileCompiling())

@@ -8,7 +8,7 @@ from rlike._kernels.columns import add
 from rlike._kernels.descent import admit_violators, descend, may_continue, score_null_model
 from rlike._kernels.elementary import clip, exp, log
 from rlike._kernels.groups import GroupModel
-from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.jit import fast_inner, fast_kernel
 from rlike._kernels.quadratic import RowModel, begin_step, end_step, move_intercept, newton_step
 from rlike._kernels.walk import (
     FINISHED,
@@ -39,7 +39,7 @@ class Multinomial(NamedTuple):
     least_variance: float
 
 
-@bare_inner
+@fast_inner
 def _update_odds(fit: Multinomial, k: int) -> None:
     link, odds, total = fit.link[k], fit.odds[k], fit.total_odds
     least = fit.pmin / (1 - fit.pmin)
@@ -50,7 +50,7 @@ def _update_odds(fit: Multinomial, k: int) -> None:
         total[i] = others + odds[i]
 
 
-@bare_inner
+@fast_inner
 def _mend_totals(fit: Multinomial, sums: np.ndarray) -> None:
     """The running totals round as R's do, but cancellation must not ruin them. `sums` is space."""
     total = fit.total_odds
@@ -64,7 +64,7 @@ def _mend_totals(fit: Multinomial, sums: np.ndarray) -> None:
         total[i] = running if abs(running - sums[i]) < _MOST_DRIFT * sums[i] else sums[i]
 
 
-@bare_inner
+@fast_inner
 def _set_residuals(fit: Multinomial, model: Any, scale: float) -> None:
     for k in range(len(fit.counts)):
         counts, odds, residuals = fit.counts[k], fit.odds[k], model.residuals[k]
@@ -72,7 +72,7 @@ def _set_residuals(fit: Multinomial, model: Any, scale: float) -> None:
             residuals[i] = (counts[i] - fit.shares[i] * odds[i] / fit.total_odds[i]) * scale
 
 
-@bare_inner
+@fast_inner
 def _record(walk: Walk, fit: Multinomial) -> None:
     likelihood = 0.0
     for k in range(len(fit.counts)):
@@ -83,7 +83,7 @@ def _record(walk: Walk, fit: Multinomial) -> None:
     record(walk, dev_ratio, last_gain(walk, dev_ratio))
 
 
-@bare_inner
+@fast_inner
 def _expand_class(fit: Multinomial, model: RowModel, k: int) -> float:
     """Sets one class's working weights and residuals, and returns the weights' sum."""
     counts, odds, residuals = fit.counts[k], fit.odds[k], model.residuals[k]
@@ -98,7 +98,7 @@ def _expand_class(fit: Multinomial, model: RowModel, k: int) -> float:
     return weight
 
 
-@bare_inner
+@fast_inner
 def _cheapest_shift(walk: Walk, j: int) -> float:
     """What to subtract from all of a column's coefficients for the least penalty within limits.
 
@@ -134,7 +134,7 @@ def _cheapest_shift(walk: Walk, j: int) -> float:
     return best
 
 
-@bare_inner
+@fast_inner
 def _recentre(walk: Walk, fit: Multinomial, model: RowModel) -> None:
     """Shifts all classes' coefficients alike, which lowers the penalty and keeps the fit."""
     x, shift, classes = model.x, model.shift[0], walk.intercept.size
@@ -163,7 +163,7 @@ def _recentre(walk: Walk, fit: Multinomial, model: RowModel) -> None:
         shift[i] = 0.0
 
 
-@bare_kernel
+@fast_kernel
 def follow_classes(walk: Walk, model: RowModel, fit: Multinomial) -> None:
     state = walk.state
     _set_residuals(fit, model, 1.0)
@@ -192,7 +192,7 @@ def follow_classes(walk: Walk, model: RowModel, fit: Multinomial) -> None:
             finish_early(state)
 
 
-@bare_inner
+@fast_inner
 def _largest_variance(fit: Multinomial) -> float:
     largest = 0.0
     for odds in fit.odds:
@@ -203,7 +203,7 @@ def _largest_variance(fit: Multinomial) -> float:
     return largest
 
 
-@bare_kernel
+@fast_kernel
 def follow_groups(walk: Walk, model: GroupModel, fit: Multinomial) -> None:
     state, classes = walk.state, len(fit.counts)
     _set_residuals(fit, model, 1.0)

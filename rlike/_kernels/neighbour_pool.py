@@ -13,14 +13,14 @@ import sys
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import bare_inner, kernel
+from rlike._kernels.jit import fast_inner, kernel
 
 #: The bound before anything is known. A distance that overflowed is never a candidate.
 NO_BOUND = sys.float_info.max
 _FEW = 12  # Insertion sort is the fastest up to this many.
 
 
-@bare_inner
+@fast_inner
 def _partition(keys: np.ndarray, rows: np.ndarray, start: int, end: int, limit: float) -> int:
     """Moves keys of at most `limit` to the front, without a branch, and returns their end."""
     front = uint64(start)
@@ -32,7 +32,7 @@ def _partition(keys: np.ndarray, rows: np.ndarray, start: int, end: int, limit: 
     return np.int64(front)
 
 
-@bare_inner
+@fast_inner
 def select(keys: np.ndarray, rows: np.ndarray, start: int, end: int, place: int) -> None:
     """Quickselect: puts at `place` the key that sorting would, with none larger before it."""
     noise = start
@@ -54,7 +54,7 @@ def select(keys: np.ndarray, rows: np.ndarray, start: int, end: int, place: int)
             start = middle
 
 
-@bare_inner
+@fast_inner
 def prune(
     keys: np.ndarray, rows: np.ndarray, start: int, end: int, depth: int, stretch: float, pad: float
 ) -> tuple[int, float]:

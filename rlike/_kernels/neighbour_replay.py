@@ -8,7 +8,7 @@ range search, as wide as the bound at an era's start, marks the few rows of that
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import bare_inner, inner, kernel
+from rlike._kernels.jit import fast_inner, inner, kernel
 from rlike._kernels.lanes import DOUBLES, at_most, lowest_bit, spread, store
 from rlike._kernels.neighbour_pool import NO_BOUND, prune
 from rlike._kernels.neighbour_scan import distances, repeats_previous
@@ -59,12 +59,12 @@ def _mark_era(
                     marks[row // DOUBLES] |= 1 << row % DOUBLES
 
 
-@bare_inner
+@fast_inner
 def _after(key: float, row: int, other_key: float, other_row: int) -> bool:
     return key > other_key or (key == other_key and row > other_row)
 
 
-@bare_inner
+@fast_inner
 def _offer(
     keys: np.ndarray, rows: np.ndarray, start: int, size: int, room: int, key: float, row: int
 ) -> int:

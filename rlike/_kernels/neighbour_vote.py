@@ -11,7 +11,7 @@ the place in `ballots` of a record:
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import bare_inner, kernel
+from rlike._kernels.jit import fast_inner, kernel
 from rlike._kernels.stream import next_uniform
 
 FUZZ = 1e-4  # Squared distances this close, relatively, are tied in R.
@@ -23,7 +23,7 @@ DOUBT, TIED, SAMPLED, UNSURE = -1, -2, -3, -4
 _HEADER = 3
 
 
-@bare_inner
+@fast_inner
 def _contest(votes: np.ndarray, bar: int, least: int, leaders: np.ndarray) -> tuple[int, int, int]:
     """Lists the levels that share the lead; `DOUBT` leads until a level beats the `bar`.
 
@@ -39,7 +39,7 @@ def _contest(votes: np.ndarray, bar: int, least: int, leaders: np.ndarray) -> tu
     return count, bar, idle
 
 
-@bare_inner
+@fast_inner
 def _is_foregone(
     votes: np.ndarray, band: np.ndarray, sure: int, end: int, extra: np.ndarray
 ) -> bool:

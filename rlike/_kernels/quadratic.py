@@ -11,7 +11,7 @@ import numpy as np
 
 from rlike._kernels.columns import Design, add, add_then_dot, dot, weigh
 from rlike._kernels.descent import descend
-from rlike._kernels.jit import bare_inline, bare_inner
+from rlike._kernels.jit import fast_inline, fast_inner
 from rlike._kernels.sketch import Sketch, raise_bounds
 from rlike._kernels.walk import EXCLUDED, NO, WAITING, YES, ZERO, Walk, move
 
@@ -90,7 +90,7 @@ class RowModel(NamedTuple):
                 walk.score[j] = score
 
 
-@bare_inner
+@fast_inner
 def expand(model: Any, walk: Walk, k: int, j: int) -> None:
     """Computes a column's terms at its first visit, when it is about to be read anyway."""
     x, terms = model.x, model.terms[k, j]
@@ -103,7 +103,7 @@ def expand(model: Any, walk: Walk, k: int, j: int) -> None:
     model.weighed[j] = True
 
 
-@bare_inline
+@fast_inline
 def gradient(model: Any, k: int, j: int, product: float) -> float:
     """Of a standardised column, given (u x weights) . shift."""
     terms, totals = model.terms[k, j], model.totals[k]
@@ -111,7 +111,7 @@ def gradient(model: Any, k: int, j: int, product: float) -> float:
     return (uncentred - model.x.centre[j] * totals.residual) * model.x.factor[j]
 
 
-@bare_inline
+@fast_inline
 def account(model: Any, k: int, j: int, step: float) -> float:
     """Enters a coefficient's step in the totals, and returns the multiple of u that shift needs."""
     totals, centre, amount = model.totals[k], model.x.centre[j], step * model.x.factor[j]
@@ -120,7 +120,7 @@ def account(model: Any, k: int, j: int, step: float) -> float:
     return amount
 
 
-@bare_inline
+@fast_inline
 def move_intercept(model: Any, walk: Walk, k: int) -> float:
     totals = model.totals[k]
     step = totals.residual / totals.weight
@@ -130,7 +130,7 @@ def move_intercept(model: Any, walk: Walk, k: int) -> float:
     return step
 
 
-@bare_inner
+@fast_inner
 def begin_step(walk: Walk, model: Any, k: int) -> None:
     """Takes up new `weights`, and new `residuals` for predictor `k`."""
     residuals, totals = model.residuals[k], model.totals[k]
@@ -143,7 +143,7 @@ def begin_step(walk: Walk, model: Any, k: int) -> None:
         model.weighed[j] = False
 
 
-@bare_inner
+@fast_inner
 def end_step(walk: Walk, model: Any, k: int, link: np.ndarray) -> float:
     """Adds the step to the linear predictor. Returns the columns' largest curvature x change^2."""
     shift, level = model.shift[k], model.totals[k].level
@@ -160,7 +160,7 @@ def end_step(walk: Walk, model: Any, k: int, link: np.ndarray) -> float:
     return largest
 
 
-@bare_inner
+@fast_inner
 def newton_step(walk: Walk, model: RowModel, link: np.ndarray) -> tuple[float, float]:
     """Solves the problem in `model.weights` and `model.residuals`, and updates `link`.
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from rlike._kernels.elementary import exp
 from rlike._kernels.intervals import add_over, push_down
-from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.jit import fast_inner, fast_kernel
 
 # How far a linear predictor may exceed its shift; squares of sums must still fit in a double.
 _HEADROOM = 100.0
@@ -52,7 +52,7 @@ class RiskSums(NamedTuple):
     entered: np.ndarray  # A tree over time: the risk of the rows that entered late.
 
 
-@bare_inner
+@fast_inner
 def _choose_shifts(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
     shift, last = sums.shift, sets.last
     for t in range(len(shift)):
@@ -73,7 +73,7 @@ def _choose_shifts(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
                 shift[t + 1], sums.carry[t] = shift[t], 1.0
 
 
-@bare_inner
+@fast_inner
 def _add_late_rows(sets: RiskSets, sums: RiskSums) -> None:
     tree, times = sums.entered, len(sums.at_risk)
     for node in range(tree.size):
@@ -85,7 +85,7 @@ def _add_late_rows(sets: RiskSets, sums: RiskSums) -> None:
         sums.at_risk[t] += tree[times + t]
 
 
-@bare_inner
+@fast_inner
 def sum_risks(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
     """Fills `sums`."""
     risk, at_risk, failing, last = sums.risk, sums.at_risk, sums.failing, sets.last
@@ -111,7 +111,7 @@ def sum_risks(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> None:
         sums.totals[k] = at_risk[t] - sets.term_share[k] * failing[t]
 
 
-@bare_inner
+@fast_inner
 def deviance_at(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> float:
     """The deviance of the predictor that `sums` was filled from."""
     likelihood = 0.0
@@ -127,7 +127,7 @@ def deviance_at(sets: RiskSets, eta: np.ndarray, sums: RiskSums) -> float:
     return 2.0 * (sets.saturated - likelihood)
 
 
-@bare_kernel
+@fast_kernel
 def fill_deviances(sets: RiskSets, etas: np.ndarray, sums: RiskSums, out: np.ndarray) -> None:
     """The deviance of each row of `etas`."""
     for k in range(len(out)):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike._kernels.columns import Design
-from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.jit import fast_inner, fast_kernel
 
 _LARGEST_CODE = 127
 ROWS_AT_ONCE = 4
@@ -22,7 +22,7 @@ class Sketch(NamedTuple):
     step: np.ndarray
 
 
-@bare_kernel
+@fast_kernel
 def fill_codes(columns: np.ndarray, sketch: Sketch) -> None:
     """`columns` is x transposed."""
     for j in range(columns.shape[0]):
@@ -39,7 +39,7 @@ def fill_codes(columns: np.ndarray, sketch: Sketch) -> None:
             sketch.codes[i, j] = np.int8(np.rint((values[i] - middle) * scale))
 
 
-@bare_inner
+@fast_inner
 def raise_bounds(
     sketch: Sketch,
     x: Design,

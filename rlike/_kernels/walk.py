@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlike._kernels.jit import bare_inline, bare_inner
+from rlike._kernels.jit import fast_inline, fast_inner
 
 # A column's standing. Only strong columns are visited; waiting ones are scored at each lambda.
 EXCLUDED, WAITING, STRONG, ACTIVE = range(4)
@@ -72,7 +72,7 @@ class Walk(NamedTuple):
     history: np.ndarray  # (the intercept and then the active columns, predictors, lambdas)
 
 
-@bare_inner
+@fast_inner
 def admit(walk: Walk, level: float) -> bool:
     """Makes strong the waiting columns that score above `level`. Says whether there were any."""
     standing, count = walk.standing, 0
@@ -87,7 +87,7 @@ def admit(walk: Walk, level: float) -> bool:
     return grew
 
 
-@bare_inner
+@fast_inner
 def next_lambda(walk: Walk) -> bool:
     """Stores the last fit and turns to the next lambda. False means: return to Python."""
     state, history = walk.state, walk.history
@@ -112,7 +112,7 @@ def next_lambda(walk: Walk) -> bool:
     return True
 
 
-@bare_inner
+@fast_inner
 def record(walk: Walk, dev_ratio: float, gain: float) -> None:
     """Accepts the fit at this lambda unless it was given up, and decides whether to go on."""
     state = walk.state
@@ -147,20 +147,20 @@ def record(walk: Walk, dev_ratio: float, gain: float) -> None:
             state.outcome = FINISHED
 
 
-@bare_inline
+@fast_inline
 def finish_early(state: Any) -> None:
     """Ends the path after this lambda, if the stopping rules apply yet."""
     if state.outcome == RUNNING and state.ratio and state.solved >= state.mnlam:
         state.outcome = FINISHED
 
 
-@bare_inline
+@fast_inline
 def last_gain(walk: Walk, dev_ratio: float) -> float:
     """What `dev_ratio` has gained since the lambda before."""
     return dev_ratio - (walk.dev_ratio[walk.state.solved - 1] if walk.state.solved else 0.0)
 
 
-@bare_inline
+@fast_inline
 def recent_gain(walk: Walk, dev_ratio: float) -> float:
     """The part of `dev_ratio` that was gained over the last `mnlam` lambdas, this one included."""
     if abs(dev_ratio) < _ROUNDING:
@@ -169,7 +169,7 @@ def recent_gain(walk: Walk, dev_ratio: float) -> float:
     return (dev_ratio - (walk.dev_ratio[earlier] if earlier >= 0 else 0.0)) / dev_ratio
 
 
-@bare_inline
+@fast_inline
 def activate(walk: Walk, j: int) -> None:
     if walk.standing[j] != ACTIVE:
         state = walk.state
@@ -178,7 +178,7 @@ def activate(walk: Walk, j: int) -> None:
         state.active_count += 1
 
 
-@bare_inline
+@fast_inline
 def move(walk: Walk, k: int, j: int, gradient: float, curvature: float) -> float:
     """Takes one coefficient to its best value given the others, and returns its step."""
     state, old, penalty = walk.state, walk.beta[k, j], walk.penalty[j]

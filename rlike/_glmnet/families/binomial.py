@@ -16,7 +16,7 @@ from rlike._glmnet.training import Training
 from rlike._glmnet.walk import Plan
 from rlike._kernels.descent import lambda_is_done, may_continue, score_null_model
 from rlike._kernels.elementary import clip, exp, log
-from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.jit import fast_inner, fast_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
 from rlike._kernels.walk import Walk, finish_early, last_gain, next_lambda, record
 from rlike._prepare import Prepared
@@ -37,7 +37,7 @@ def _logistic(link: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(-link))
 
 
-@bare_inner
+@fast_inner
 def _expand(
     model: RowModel, counts: np.ndarray, link: np.ndarray, chances: np.ndarray, pmin: float
 ) -> float:
@@ -56,7 +56,7 @@ def _expand(
     return weight
 
 
-@bare_inner
+@fast_inner
 def _log_likelihood(counts: np.ndarray, chances: np.ndarray, pmin: float) -> float:
     failures, successes, total = counts[0], counts[1], 0.0
     for i in range(chances.size):
@@ -65,7 +65,7 @@ def _log_likelihood(counts: np.ndarray, chances: np.ndarray, pmin: float) -> flo
     return total
 
 
-@bare_kernel
+@fast_kernel
 def _follow(
     walk: Walk,
     model: RowModel,

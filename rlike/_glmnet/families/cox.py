@@ -17,7 +17,7 @@ from rlike._glmnet.walk import NothingToFit, Plan
 from rlike._kernels.columns import dot
 from rlike._kernels.descent import admit_violators, may_continue, score_null_model
 from rlike._kernels.hazards import DIAGONAL, EFRON_AS_IN_R, UPPER_BOUND, Hazards, differentiate
-from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.jit import fast_inner, fast_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
 from rlike._kernels.risk_sets import RiskSets, RiskSums, deviance_at, sum_risks
 from rlike._kernels.walk import FINISHED, Walk, last_gain, next_lambda, recent_gain, record
@@ -50,7 +50,7 @@ def _parse(prepared: Prepared) -> tuple[Survival, None]:
     return as_survival(prepared.y, prepared.y_columns, prepared.groups.get("strata")), None
 
 
-@bare_inner
+@fast_inner
 def _expand(model: RowModel, fit: _Likelihood) -> float:
     """Sets the working weights and residuals. Returns change of score . change of predictor."""
     link, weights, residuals = fit.link, model.weights, model.residuals[0]
@@ -63,7 +63,7 @@ def _expand(model: RowModel, fit: _Likelihood) -> float:
     return abs(change)
 
 
-@bare_inner
+@fast_inner
 def _sit_out(model: RowModel, negligible: float) -> float:
     """Takes rows with next to no curvature out of a step. Returns the size of their residuals."""
     residuals, ignored = model.residuals[0], 0.0
@@ -74,7 +74,7 @@ def _sit_out(model: RowModel, negligible: float) -> float:
     return ignored
 
 
-@bare_inner
+@fast_inner
 def _gradient_vanishes(walk: Walk, model: RowModel) -> bool:
     """R asks this too of an unpenalised fit, whose likelihood may be almost flat."""
     for j in walk.active[: walk.state.active_count]:
@@ -85,7 +85,7 @@ def _gradient_vanishes(walk: Walk, model: RowModel) -> bool:
     return True
 
 
-@bare_inner
+@fast_inner
 def _is_plausible(walk: Walk, model: RowModel, ignored: float, dev_ratio: float) -> bool:
     """False at rest on negative curvature, without rows that matter, or after a wild step."""
     for j in walk.active[: walk.state.active_count]:
@@ -95,7 +95,7 @@ def _is_plausible(walk: Walk, model: RowModel, ignored: float, dev_ratio: float)
     return ignored < 1e-3 and last_gain(walk, dev_ratio) > -0.01
 
 
-@bare_kernel
+@fast_kernel
 def _follow(walk: Walk, model: RowModel, fit: _Likelihood, null: float, thresh: float) -> None:
     state, ignored = walk.state, 0.0
     _expand(model, fit)

@@ -8,7 +8,7 @@ from rlike._glmnet.training import Training
 from rlike._glmnet.walk import Plan
 from rlike._kernels.descent import lambda_is_done, may_continue, score_null_model
 from rlike._kernels.elementary import exp
-from rlike._kernels.jit import bare_inner, bare_kernel
+from rlike._kernels.jit import fast_inner, fast_kernel
 from rlike._kernels.quadratic import RowModel, newton_step
 from rlike._kernels.walk import Walk, next_lambda, recent_gain, record
 from rlike._prepare import Prepared
@@ -23,7 +23,7 @@ def _parse(prepared: Prepared) -> tuple[np.ndarray, None]:
     return y, None
 
 
-@bare_inner
+@fast_inner
 def _expand(
     model: RowModel, counts: np.ndarray, shares: np.ndarray, link: np.ndarray
 ) -> tuple[float, float]:
@@ -38,7 +38,7 @@ def _expand(
     return weight, fit - weight
 
 
-@bare_kernel
+@fast_kernel
 def _follow(
     walk: Walk,
     model: RowModel,
