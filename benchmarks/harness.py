@@ -23,7 +23,7 @@ best_time <- function(call, budget) {
   best <- Inf
   spent <- 0
   runs <- 0
-  while (spent < budget && runs < 2000) {
+  while ((spent < budget || (runs < 3 && spent < 5)) && runs < 2000) {
     start <- Sys.time()
     call()
     took <- as.numeric(Sys.time()) - as.numeric(start)
@@ -101,7 +101,8 @@ class LiveR:
 
 def best_time(call: Callable[[], object], budget: float) -> float:
     times = []
-    while sum(times) < budget and len(times) < 2000:
+    # A first run may import or compile, so all but the slowest work runs at least three times.
+    while (sum(times) < budget or (len(times) < 3 and sum(times) < 5)) and len(times) < 2000:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)

@@ -1,9 +1,13 @@
 """The same work in other Python packages. Those that are not installed are left out."""
 
+import os
 from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
+
+# Left to itself, adelie pins the whole process to one core when it is imported.
+os.environ.setdefault("OMP_PROC_BIND", "FALSE")
 
 
 def installed(**calls):

@@ -65,6 +65,8 @@ def _from_narwhals(column: Any) -> Any:
     if column.implementation.is_polars():
         # A polars Categorical has no level order of its own, so it counts as text.
         return column.to_numpy()
+    if column.implementation.is_pyarrow():  # narwhals would sort a dictionary's levels.
+        return column.to_native().to_pandas().array
     return column.to_pandas().array
 
 
@@ -85,7 +87,7 @@ def as_vector(values: Any, name: str) -> np.ndarray | pd.Categorical:
         values = _from_narwhals(column) if isinstance(column, nw.Series) else values.to_pandas()
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, pd.CategoricalDtype):
-        return values.array
+        return getattr(values, "array", values)
     if isinstance(dtype, pd.api.extensions.ExtensionDtype):
         plain = dtype.kind in "iufb" and not pd.isna(values).any()
         values = values.to_numpy() if plain else values.to_numpy(dtype=object, na_value=None)
@@ -100,7 +102,7 @@ def as_vector(values: Any, name: str) -> np.ndarray | pd.Categorical:
 
 def _as_array(values: Any, name: str) -> np.ndarray:
     if isinstance(values, np.ma.MaskedArray):
-        return np.asarray(np.where(values.mask, None, values.data))
+        return np.where(values.mask, np.array(None), values.data)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -132,7 +134,7 @@ class Matrix(NamedTuple):
     #: float64 in either layout, maybe the user's own memory; or a canonical CSC array.
     values: Any
     names: tuple[str, ...] | None
-    index: pd.Index | None
+    row_labels: pd.Index | None
 
 
 def as_matrix(x: Any, name: str, *, sparse: bool = False) -> Matrix:

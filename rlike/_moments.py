@@ -10,16 +10,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from rlike._parallel import parallel_map
+from rlike._parallel import parallel_map, single_threaded_blas
 
 _BLOCK_VALUES = 2**16  # A block stays in the processor's cache while it is centred and multiplied.
 _MOST_TASKS = 8  # Fixed, so that sums do not depend on the number of threads.
 # Cross-products lose about (sum of variance inflation factors) x 1e-16. Past this, use reflections.
 _MOST_INFLATION = 2e5
+
+Centre = tuple[int, float, float, np.ndarray, np.ndarray]  # The fields of `_Centred`.
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class _Centred:
         return self.origin + self.shift
 
     @property
-    def centre(self) -> tuple:
+    def centre(self) -> Centre:
         return self.rows, self.weight, self.log_weights, self.origin, self.shift
 
     def means_less(self, other: _Centred) -> np.ndarray:
@@ -80,10 +82,10 @@ Summary = TypeVar("Summary", Moments, Triangle)
 
 def triangularise(matrix: np.ndarray) -> np.ndarray:
     """The R of a QR decomposition."""
-    return np.linalg.qr(matrix, mode="r")
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def _pooled_centre(parts: Sequence[_Centred]) -> tuple[tuple, np.ndarray]:
+def _pooled_centre(parts: Sequence[_Centred]) -> tuple[Centre, np.ndarray]:
     """The fields that all summaries share, and the rows that carry the scatter between parts."""
     first = parts[0]
     weights = np.array([part.weight for part in parts])
@@ -97,16 +99,18 @@ def _pooled_centre(parts: Sequence[_Centred]) -> tuple[tuple, np.ndarray]:
 
 def merge(parts: Sequence[Summary]) -> Summary:
     """The summary of all the parts' rows together."""
-    filled = [part for part in parts if part.rows] or [parts[0]]
+    filled: list[Any] = [part for part in parts if part.rows] or [parts[0]]
     if len(filled) == 1:
         return filled[0]
     centre, between = _pooled_centre(filled)
-    if isinstance(filled[0], Triangle):
-        return Triangle(*centre, triangularise(np.vstack([part.r for part in filled] + [between])))
+    kind: Any = type(filled[0])
+    if kind is Triangle:
+        stacked = np.vstack([part.r for part in filled] + [between])
+        return kind(*centre, triangularise(stacked))
     scatter = between.T @ between
     for part in filled:
         scatter += part.scatter
-    return Moments(*centre, scatter)
+    return kind(*centre, scatter)
 
 
 def merge_all_but_each(parts: Sequence[Summary]) -> Iterator[Summary]:
@@ -132,11 +136,15 @@ class _Source:
     def width(self) -> int:
         return self.x.shape[1] + self.y.shape[1]
 
-    def centred(self, rows: slice | np.ndarray) -> tuple[tuple, np.ndarray]:
+    def centred(self, rows: slice | np.ndarray) -> tuple[Centre, np.ndarray]:
         """A block's centre, and its rows less their means, times the roots of their weights."""
-        x, y = self.x[rows], self.y[rows]
-        origin = np.concatenate([x[0], y[0]])
+        x, y = self.x, self.y[rows]
         by_column = x.strides[0] < x.strides[1]
+        if isinstance(rows, slice) or not x.flags.forc:
+            x = x[rows]
+        else:  # Quicker than indexing.
+            x = x.T.take(rows, axis=1).T if x.flags.f_contiguous else x.take(rows, axis=0)
+        origin = np.concatenate([x[0], y[0]])
         block = np.empty((len(x), self.width), order="F" if by_column else "C")
         np.subtract(x, x[0], out=block[:, : x.shape[1]])
         np.subtract(y, y[0], out=block[:, x.shape[1] :])
@@ -225,9 +233,10 @@ def _factor_if_accurate(sums: Moments) -> Triangle | None:
     norms = np.sqrt(sums.scatter.diagonal())
     if not ((norms > 1e-140) & (norms < 1e140)).all():
         return None
-    r, failed = dpotrf((sums.scatter / norms / norms[:, None]).T, overwrite_a=True)
-    if failed or not np.square(dtrtri(r)[0]).sum() < _MOST_INFLATION:
-        return None
+    with single_threaded_blas():
+        r, failed = dpotrf((sums.scatter / norms / norms[:, None]).T, overwrite_a=True)
+        if failed or not np.square(dtrtri(r)[0]).sum() < _MOST_INFLATION:
+            return None
     return Triangle(*sums.centre, r * norms)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from rlike._frames import (
 if TYPE_CHECKING:
     from rlike._formula.design import Blueprint, Design
 
-Vector = np.ndarray | pd.Categorical
+Vector: TypeAlias = np.ndarray | pd.Categorical
 
 
 class NewRows(NamedTuple):
@@ -193,7 +193,7 @@ def per_row(values: Any, name: str, data: pd.DataFrame | None = None) -> Vector:
 def _has_columns(values: Any) -> bool:
     if isinstance(values, (list, tuple)):
         return bool(values) and np.ndim(values[0]) == 1 and len(values[0]) > 1
-    shape = getattr(values, "shape", ())
+    shape: Any = getattr(values, "shape", ())
     return isinstance(values, Mapping) or (len(shape) == 2 and shape[1] > 1)
 
 
@@ -255,7 +255,7 @@ def vectors_of(
 ) -> tuple[dict[str, Any], np.ndarray | None]:
     """The per-row arguments as arrays, and which rows have their weight and offset."""
     vectors = {name: per_row(values, name, data) for name, values in given.items()}
-    usable = None
+    usable: Any = None
     for name in ("weights", "offset"):
         if name in vectors:
             _require_length(vectors[name], name, len(data), "data")

@@ -27,7 +27,7 @@ from rlike._parallel import parallel_map
 from rlike._progress import Progress
 from rlike._warn import warn
 
-_BLOCK_COEFFICIENTS = 2**17  # A wide path is read in blocks of lambdas, and never copied whole.
+_BLOCK_COEFFICIENTS = 2**16  # A wide path is read in blocks of lambdas, and never copied whole.
 _FEWEST_LAMBDAS_IN_BLOCK = 16
 
 
@@ -61,12 +61,13 @@ class Study:
         moments = self.solver.moments[fold] if self.solver.moments else None
         warnings = list(dict.fromkeys(filter(None, (path.warning, relaxed.warning))))
         outcome = FoldOutcome([], [], warnings)
+        scorer, places = self.scorer.for_fold(rows)
         for gamma in plan.scored_gammas:
             scores, links = [], []
             for coefficients in self._aligned(refit.blend(path, relaxed, gamma), lambdas()):
-                scores.append(self.scorer.score(coefficients, rows, moments))
+                scores.append(scorer.score(coefficients, places, moments))
                 if plan.keep:
-                    links.append(self.scorer.link(coefficients, rows))
+                    links.append(scorer.link(coefficients, places))
             outcome.scores.append(side_by_side(scores))
             if plan.keep:
                 outcome.links.append(np.concatenate(links))

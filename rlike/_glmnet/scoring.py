@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from rlike._glmnet.problem import Problem
 from rlike._moments import Moments
 from rlike._parallel import stop_if_abandoned
 
-_BLOCK_VALUES = 2**16  # Predictions are made and scored in blocks of about this size.
+_BLOCK_VALUES = 2**15  # Predictions are made and scored in blocks of about this size.
 # A sum of squares from moments is off by about 1e-16 of its terms. Past this ratio, use the rows.
 _MOST_CANCELLATION = 1e5
 
@@ -96,8 +96,16 @@ class Scorer:
 
     def __init__(self, problem: Problem, measure: str, grouped: bool) -> None:
         self.problem, self.measure, self.grouped = problem, measure, grouped
-        self._x = problem.x.tocsr() if is_sparse(problem.x) else problem.x
+        self._x = problem.x
         self._observed = measures.Observed.of(problem.family, problem.y, problem.weights)
+
+    def for_fold(self, rows: np.ndarray) -> tuple[Scorer, np.ndarray]:
+        """A scorer that reads these rows quickly, and their positions in it."""
+        if not is_sparse(self._x) or self.problem.family.stratified:
+            return self, rows
+        own = self.problem.take(rows)
+        scorer = Scorer(replace(own, x=own.x.tocsr()), self.measure, self.grouped)
+        return scorer, np.arange(len(rows))
 
     def score(
         self, coefficients: Coefficients, rows: np.ndarray, moments: Moments | None = None

@@ -1,6 +1,5 @@
 """One training set as a family sees it. All of them read the same x; held-out rows weigh 0."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,13 +11,13 @@ from rlike._glmnet.problem import Options, Path, Problem
 from rlike._glmnet.scaling import Scaling, scale_columns
 from rlike._glmnet.walk import Plan, walk_path
 from rlike._kernels.columns import Design, describe_columns
+from rlike._kernels.lanes import aligned
 from rlike._kernels.quadratic import TERMS, TOTALS, RowModel
 from rlike._kernels.sketch import ROWS_AT_ONCE, Sketch, fill_codes
 from rlike._progress import Progress
 
 _FEWEST_COLUMNS_TO_SKETCH = 300
 _ROWS_PER_BLOCK = 256
-_CACHE_LINE = 64
 
 
 class Storage(NamedTuple):
@@ -41,18 +40,10 @@ def _by_column(x: np.ndarray) -> np.ndarray:
     """x transposed and contiguous. Copying it in blocks keeps what is read in the cache."""
     if x.flags.f_contiguous:
         return x.T
-    columns = np.empty(x.shape[::-1])
+    columns = aligned(x.shape[::-1])
     for start in range(0, len(x), _ROWS_PER_BLOCK):
         columns[:, start : start + _ROWS_PER_BLOCK] = x[start : start + _ROWS_PER_BLOCK].T
     return columns
-
-
-def _aligned_zeros(*shape: int) -> np.ndarray:
-    """They start on a cache line, so that no vector instruction straddles two."""
-    size = math.prod(shape)
-    space = np.zeros(size + _CACHE_LINE // 8)
-    start = -space.__array_interface__["data"][0] % _CACHE_LINE // 8
-    return space[start : start + size].reshape(shape)
 
 
 def store(x: Any) -> Storage:
@@ -95,8 +86,8 @@ class Training:
         scaling = scale_columns(means, variances, self.options, keep_constant=keep_constant)
         np.copyto(origin, scaling.centres, where=np.diff(starts) == count)
         centre[:], factor[:] = scaling.centres - origin, scaling.factors
-        residuals, shift, current = (_aligned_zeros(predictors, count) for _ in range(3))
-        weights = _aligned_zeros(count)
+        residuals, shift, current = (aligned((predictors, count)) for _ in range(3))
+        weights = aligned((count,))
         weights[:] = shares
         totals = np.zeros(predictors, TOTALS)
         totals["weight"] = 1.0

@@ -148,3 +148,31 @@ def add_then_dot(
         for i in range(values.size):
             total += (values[i] - origin) * weights[i] * vector[i]
     return total
+
+
+@fast_inline
+def add_then_dot_pair(
+    x: Design,
+    added: tuple[int, int],
+    amounts: tuple[float, float],
+    pair: tuple[int, int],
+    weights: np.ndarray,
+    vector: np.ndarray,
+) -> tuple[float, float, float]:
+    """`add_then_dot` for two dense columns at once, which reads the vectors half as often.
+
+    Returns the two products, and (u x weights) . u between the pair.
+    """
+    a, b = x.values[x.starts[added[0]] :], x.values[x.starts[added[1]] :]
+    c, d = x.values[x.starts[pair[0]] :], x.values[x.starts[pair[1]] :]
+    a_origin, b_origin = x.origin[added[0]], x.origin[added[1]]
+    c_origin, d_origin = x.origin[pair[0]], x.origin[pair[1]]
+    first = second = between = 0.0
+    for i in range(vector.size):
+        entry = vector[i] + amounts[0] * (a[i] - a_origin) + amounts[1] * (b[i] - b_origin)
+        vector[i] = entry
+        weighted = (d[i] - d_origin) * weights[i]
+        first += (c[i] - c_origin) * (weights[i] * entry)
+        second += weighted * entry
+        between += weighted * (c[i] - c_origin)
+    return first, second, between

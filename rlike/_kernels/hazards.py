@@ -6,7 +6,7 @@ import numpy as np
 
 from rlike._kernels.elementary import exp
 from rlike._kernels.intervals import pull_up, total_over
-from rlike._kernels.jit import fast_inner
+from rlike._kernels.jit import fast_inner, plain_int
 from rlike._kernels.risk_sets import RiskSets, RiskSums
 
 # What serves for the curvature. The choice changes the iterates, but not the optimum.
@@ -49,7 +49,7 @@ def differentiate(
     cumulative = squared = 0.0
     for k in range(len(sums.totals)):
         t, inverse = sets.term_time[k], 1.0 / sums.totals[k]
-        carry = 1.0 if sets.term_share[k] else sums.carry[np.intp(t) - 1]
+        carry = 1.0 if sets.term_share[k] else sums.carry[plain_int(t) - 1]
         step = sets.term_weight[k] * inverse
         cumulative = cumulative * carry + step
         squared = squared * (carry * carry) + step * inverse
@@ -79,7 +79,7 @@ def _redo_late_rows(
     for node in range(steps.size):
         steps[node] = squared_steps[node] = 0.0
     for k in range(len(sums.totals)):
-        node = steps.size // 2 + np.intp(sets.term_time[k])
+        node = steps.size // 2 + plain_int(sets.term_time[k])
         step = sets.term_weight[k] / sums.totals[k]
         steps[node] += step
         squared_steps[node] += step / sums.totals[k]

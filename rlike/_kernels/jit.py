@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import overload_method
 
@@ -16,6 +17,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough to vectorise sums and fuse multiplications, while NaN and Inf keep their meaning.
 _REORDERING = {"reassoc", "contract"}
+#: numba would compile a callee again for each literal, or other type of integer, passed to it.
+plain_int: Callable[[Any], int] = cast(Any, np.intp)
+
 _TAKES_SHORTCUTS = numba.version_info.short == (0, 68)
 if _TAKES_SHORTCUTS:
     from rlike._kernels.shortcuts import InnerCompiler, KernelCompiler, QuickCache

@@ -4,6 +4,7 @@ A value of type `Lanes` is 32 doubles or 64 floats. LLVM splits it over the regi
 processor has. Each lane is rounded exactly as the scalar operation would be.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -19,10 +20,10 @@ _CACHE_LINE = 64
 
 
 def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
-    """An empty array that starts on a cache line, so that no load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
+    """Zeros that start on a cache line, so that no load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.__array_interface__["data"][0] % _CACHE_LINE
     return memory[start : start + size].view(dtype).reshape(shape)
 
 

@@ -13,7 +13,7 @@ import sys
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import fast_inner, kernel
+from rlike._kernels.jit import fast_inner, kernel, plain_int
 
 #: The bound before anything is known. A distance that overflowed is never a candidate.
 NO_BOUND = sys.float_info.max
@@ -29,7 +29,7 @@ def _partition(keys: np.ndarray, rows: np.ndarray, start: int, end: int, limit: 
         keys[i], rows[i] = keys[front], rows[front]
         keys[front], rows[front] = key, row
         front += uint64(key <= limit)
-    return np.int64(front)
+    return plain_int(front)
 
 
 @fast_inner

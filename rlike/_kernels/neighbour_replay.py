@@ -8,7 +8,7 @@ range search, as wide as the bound at an era's start, marks the few rows of that
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import fast_inner, inner, kernel
+from rlike._kernels.jit import fast_inner, inner, kernel, plain_int
 from rlike._kernels.lanes import DOUBLES, at_most, lowest_bit, spread, store
 from rlike._kernels.neighbour_pool import NO_BOUND, prune
 from rlike._kernels.neighbour_scan import distances, repeats_previous
@@ -34,7 +34,7 @@ def _mark_era(
     found: np.ndarray,
 ) -> None:
     """For rows within `radius` in leaves `first` to `last`, sets a bit and notes the distance."""
-    limit, step, scratch = spread(radius), np.int64(DOUBLES), len(found) - DOUBLES
+    limit, step, scratch = spread(radius), plain_int(DOUBLES), len(found) - DOUBLES
     for top in range(first // DOUBLES**2, last // DOUBLES**2 + 1):
         nodes = at_most(box_distances(boxes, firsts[1] + top, queries, query), limit)
         while nodes:
@@ -54,7 +54,7 @@ def _mark_era(
                 while hits:
                     lane = lowest_bit(hits)
                     hits &= hits - 1
-                    row = np.int64(order[uint64(leaf * DOUBLES + lane)])
+                    row = plain_int(order[uint64(leaf * DOUBLES + lane)])
                     found[row] = found[scratch + lane]
                     marks[row // DOUBLES] |= 1 << row % DOUBLES
 
@@ -73,7 +73,7 @@ def _offer(
         hole, size = size, size + 1
         while hole:
             parent = (hole - 1) // 2
-            if not _after(key, row, keys[start + parent], np.int64(rows[start + parent])):
+            if not _after(key, row, keys[start + parent], plain_int(rows[start + parent])):
                 break
             keys[start + hole], rows[start + hole] = keys[start + parent], rows[start + parent]
             hole = parent
@@ -82,8 +82,8 @@ def _offer(
         while 2 * hole + 1 < size:
             at = start + 2 * hole + 1
             if at + 1 < start + size:
-                at += _after(keys[at + 1], np.int64(rows[at + 1]), keys[at], np.int64(rows[at]))
-            if _after(key, row, keys[at], np.int64(rows[at])):
+                at += _after(keys[at + 1], plain_int(rows[at + 1]), keys[at], plain_int(rows[at]))
+            if _after(key, row, keys[at], plain_int(rows[at])):
                 break
             keys[start + hole], rows[start + hole] = keys[at], rows[at]
             hole = at - start
@@ -116,15 +116,15 @@ def replay(
     `marks` has a zero for each leaf, and `found` has room for every row and one more leaf.
     """
     nearest = len(keys) - k  # The end of the pool holds a second heap, of the k nearest so far.
-    start = end = np.int64(0)
-    query, escaped = np.int64(0), False
+    start = end = plain_int(0)
+    query, escaped = plain_int(0), False
     while query < len(queries):
         if own_rows[query] >= 0 or not repeats_previous(queries, query):
             if end + len(order) > nearest:
                 break
             is_second_try, escaped = escaped, False
             start, room, bound = end, 2 * k - 1, NO_BOUND
-            listed = known = first = np.int64(0)
+            listed = known = first = plain_int(0)
             while first < len(leaves):
                 last = min(max(GROWTH * first, 1), len(leaves)) - 1
                 radius = NO_BOUND if is_second_try else min(bound * _DRIFT, NO_BOUND)
@@ -133,14 +133,14 @@ def replay(
                 )
                 for word in range(uint64(first), uint64(last + 1)):
                     while marks[word]:
-                        row = np.int64(word) * DOUBLES + lowest_bit(marks[word])
+                        row = plain_int(word) * DOUBLES + lowest_bit(marks[word])
                         marks[word] &= marks[word] - 1
                         key = found[row]
                         if key > bound or row == own_rows[query]:
                             continue
                         if chain:
                             if listed and key < keys[start + listed - 1] * (1 - FUZZ):
-                                listed = np.int64(0)
+                                listed = plain_int(0)
                             keys[start + listed], rows[start + listed] = key, row
                             listed += 1
                             bound = key * (1 + FUZZ)

@@ -7,7 +7,7 @@ The training set is flat: row i of column j is `values[i * row_step + j * column
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import inner, kernel
+from rlike._kernels.jit import inner, kernel, plain_int
 from rlike._kernels.lanes import (
     DOUBLES,
     add_square,
@@ -79,12 +79,12 @@ def scan(
     spans: np.ndarray,
 ) -> int:
     """Finds bands while there is surely room for another, and returns how many it found."""
-    end = np.int64(0)
+    end = plain_int(0)
     for query in range(len(queries)):
         if end + size + DOUBLES > len(keys):
             return query
         start, bound, full = end, NO_BOUND, end + 3 * depth
-        row = np.int64(0)
+        row = plain_int(0)
         while row < size:
             if row_step == 1 and row + DOUBLES <= size:
                 lanes = distances(values, row, column_step, queries, query)

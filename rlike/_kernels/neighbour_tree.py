@@ -9,7 +9,7 @@ and then the highest values of each child of a node, by column, padded with Inf.
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import inner, kernel
+from rlike._kernels.jit import inner, kernel, plain_int
 from rlike._kernels.lanes import (
     DOUBLES,
     add_square,
@@ -42,7 +42,7 @@ def split_rows(
     """Halves each run of `width` rows of `order` on its widest column, down to `last_width`."""
     while width > last_width:
         half = width // 2
-        start = np.int64(0)
+        start = plain_int(0)
         while start + half < len(order):
             end = start + width if start + width < len(order) else len(order)
             stride = (end - start) // _SAMPLE
@@ -124,13 +124,13 @@ def search_tree(
     For each level, `path` is the current node and `waiting` the distances to its unseen children.
     """
     top, leaf_size = len(firsts) - 1, queries.shape[1] * DOUBLES
-    start = end = visits = np.int64(0)
+    start = end = visits = plain_int(0)
     for query in range(len(queries)):
         if not repeats_previous(queries, query):
             if end + len(order) + DOUBLES > len(keys):
                 return query, visits
             start, bound, full, pruned = end, NO_BOUND, end + depth, end
-            level, child = top + 1, np.int64(0)
+            level, child = top + 1, plain_int(0)
             while True:
                 visits += 1
                 if level:
@@ -139,7 +139,7 @@ def search_tree(
                     lanes = box_distances(boxes, firsts[level] + child, queries, query)
                     store(waiting, level * DOUBLES, lanes)
                 else:
-                    lanes = distances(leaves, child * leaf_size, np.int64(DOUBLES), queries, query)
+                    lanes = distances(leaves, child * leaf_size, plain_int(DOUBLES), queries, query)
                     hits = at_most(lanes, spread(bound))
                     if hits:
                         end = append_hits(lanes, hits, child * DOUBLES, keys, rows, end)

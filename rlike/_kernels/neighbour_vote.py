@@ -11,7 +11,7 @@ the place in `ballots` of a record:
 import numpy as np
 from numba import uint64
 
-from rlike._kernels.jit import fast_inner, kernel
+from rlike._kernels.jit import fast_inner, kernel, plain_int
 from rlike._kernels.stream import next_uniform
 
 FUZZ = 1e-4  # Squared distances this close, relatively, are tied in R.
@@ -120,7 +120,7 @@ def count_votes(
                 count, idle = 1, 0
             elif rule == CHAIN:  # The first level leads from the start, and a lone voter just wins.
                 idle = idle - (votes[0] == 0) if voters > 1 else 0
-            winner, ticket = np.int64(leaders[0]), idle
+            winner, ticket = plain_int(leaders[0]), idle
 
             # R's shortlist has room for 2k - 1, and always for exact ties. Which further near ties
             # it keeps depends on their order, unless the result is the same for any choice.
@@ -168,9 +168,9 @@ def draw(
         leaders[0] = winner
         if winner < DOUBT:
             record = tickets[cell]
-            items, length = record + _HEADER, np.int64(ballots[record + 2])
+            items, length = record + _HEADER, plain_int(ballots[record + 2])
             if winner == TIED:
-                idle, count = np.int64(ballots[record]), length
+                idle, count = plain_int(ballots[record]), length
                 for i in range(count):
                     leaders[i] = ballots[items + i]
             else:

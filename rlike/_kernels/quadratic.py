@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlike._kernels.columns import Design, add, add_then_dot, dot, weigh
+from rlike._kernels.columns import Design, add, add_then_dot, add_then_dot_pair, dot, weigh
 from rlike._kernels.descent import descend
 from rlike._kernels.jit import fast_inline, fast_inner
 from rlike._kernels.sketch import Sketch, raise_bounds
 from rlike._kernels.walk import EXCLUDED, NO, WAITING, YES, ZERO, Walk, move
 
+_FEWEST_ROWS_TO_PAIR = 1000  # Shorter vectors stay in the first-level cache anyway.
 _SUMS = [("weight", "f8"), ("residual", "f8"), ("level", "f8"), ("start", "f8")]
 _GROUP_SPACE = [(name, "f8") for name in ("gradient", "pull", "proposal", "pending", "pinned")]
 #: Per linear predictor. The weight and the current residual are sums over the rows.
@@ -43,15 +44,17 @@ class RowModel(NamedTuple):
         k = walk.state.predictor
         shift, totals = self.shift[k], self.totals[k]
         largest, added, amount = 0.0, ZERO, 0.0
-        for j in order:
+        paired = order.size - order.size % 2
+        if self.x.rows.size or shift.size < _FEWEST_ROWS_TO_PAIR:
+            paired = 0
+        if paired:
+            largest = _sweep_pairs(self, walk, order[:paired])
+        for j in order[paired:]:
             if not self.weighed[j]:
                 expand(self, walk, k, j)
             product = add_then_dot(self.x, added, amount, j, self.weights, shift)
-            curvature = self.terms[k, j].curvature
-            step = move(walk, k, j, gradient(self, k, j, product), curvature)
-            added, amount = j, account(self, k, j, step)
-            if curvature * step * step > largest:
-                largest = curvature * step * step
+            added = j
+            amount, largest = _visit(self, walk, k, j, product, largest)
         if amount:
             add(self.x, added, amount, shift)
         if walk.state.moves_intercept:
@@ -88,6 +91,37 @@ class RowModel(NamedTuple):
                         elif size > score:
                             score = size
                 walk.score[j] = score
+
+
+@fast_inline
+def _visit(
+    model: Any, walk: Walk, k: int, j: int, product: float, largest: float
+) -> tuple[float, float]:
+    """Moves a column. Returns what `account` does, and the largest curvature x step^2 so far."""
+    curvature = model.terms[k, j].curvature
+    step = move(walk, k, j, gradient(model, k, j, product), curvature)
+    change = curvature * step * step
+    return account(model, k, j, step), change if change > largest else largest
+
+
+@fast_inner
+def _sweep_pairs(model: Any, walk: Walk, order: np.ndarray) -> float:
+    """Takes the same steps as one column at a time would."""
+    k = walk.state.predictor
+    shift, largest = model.shift[k], 0.0
+    added, amounts = (order[0], order[1]), (0.0, 0.0)
+    for place in range(0, order.size, 2):
+        pair = order[place], order[place + 1]
+        for j in pair:
+            if not model.weighed[j]:
+                expand(model, walk, k, j)
+        one, two, between = add_then_dot_pair(model.x, added, amounts, pair, model.weights, shift)
+        first, largest = _visit(model, walk, k, pair[0], one, largest)
+        second, largest = _visit(model, walk, k, pair[1], two + first * between, largest)
+        added, amounts = pair, (first, second)
+    for side in range(2):
+        add(model.x, added[side], amounts[side], shift)
+    return largest
 
 
 @fast_inner

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlike._kernels.jit import fast_inner, fast_kernel, kernel
+from rlike._kernels.jit import fast_inner, fast_kernel, kernel, plain_int
 from rlike._kernels.subset_ranking import Ranking, offer, tie_margin
 
 #: A column of unit length depends on others if less than this is left of it; `lm` has this rule.
@@ -140,7 +140,7 @@ def offer_additions(
 @kernel
 def replace_one(ranking: Ranking, factor: Factor, size: int, start: int, work: np.ndarray) -> bool:
     """Tries to replace each column in `start:size`, and makes the swap with the largest gain."""
-    columns, end, top = factor.columns, len(factor.columns), np.intp(0)
+    columns, end, top = factor.columns, len(factor.columns), plain_int(0)
     last = size - 1
     largest_gain, leaver, newcomer = -1.0, -1, -1
     for trial in range(size - start):

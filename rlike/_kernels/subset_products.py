@@ -14,7 +14,7 @@ c'Vc over that set, which is the better bound when few columns are taken.
 
 import numpy as np
 
-from rlike._kernels.jit import fast_inner, fast_kernel
+from rlike._kernels.jit import fast_inner, fast_kernel, plain_int
 from rlike._kernels.subset_ranking import Ranking, offer
 from rlike._kernels.subset_search import (
     FREE,
@@ -93,7 +93,7 @@ def _bound_costs(
     _charge(matrices, node, free, work)
     for j in range(free):
         work[_COST, j] = 2 * work[_U, j] * vectors[node, DROP, j] - work[_CHARGE, j]
-    _running_sums(work, np.intp(_COST), np.intp(_LEAST_COST), free)
+    _running_sums(work, plain_int(_COST), plain_int(_LEAST_COST), free)
 
 
 @fast_inner
@@ -113,7 +113,7 @@ def _bound_gains(
         # Within a set, a row has only so many terms.
         capped = matrices[node, DROP, j, j] * work[_U, j] ** 2 + (most - 1) * work[_PEAK, j]
         work[_CHARGE, j] = -min(work[_CHARGE, j], capped)
-    _running_sums(work, np.intp(_CHARGE), np.intp(_MOST_GAIN), free)
+    _running_sums(work, plain_int(_CHARGE), plain_int(_MOST_GAIN), free)
 
 
 @fast_inner
@@ -159,7 +159,7 @@ def search_products(
             node -= 1
             continue
         budget -= 200 + 4 * free * free
-        pivot, last = np.intp(0), free - 1
+        pivot, last = plain_int(0), free - 1
         for j in range(free):
             for side in range(2):
                 work[side, j] = vectors[node, side, j] ** 2 / matrices[node, side, j, j]
@@ -221,7 +221,7 @@ def search_products(
             sums[node, SHARE] = sums[node + 1, SHARE] = sums[node, SHARE] / 2
             sums[node, RSS_ALL], counts[node, FREE] = every + work[DROP, pivot], last
             counts[node, SMALLEST], counts[node, LARGEST] = low_without, high_without
-            _remove(matrices, vectors, node, pivot, last, np.intp(DROP))
+            _remove(matrices, vectors, node, pivot, last, plain_int(DROP))
             node += 1
         for j in range(inside + last, inside, -1):
             columns[node, j] = columns[node, j - 1]
@@ -229,5 +229,5 @@ def search_products(
         sums[node, RSS_NONE], sums[node, RSS_ALL] = none - work[ADD, pivot], every
         counts[node, IN], counts[node, FREE] = inside + 1, last
         counts[node, SMALLEST], counts[node, LARGEST] = low, high
-        _remove(matrices, vectors, node, pivot, last, np.intp(ADD))
+        _remove(matrices, vectors, node, pivot, last, plain_int(ADD))
     return node

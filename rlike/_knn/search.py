@@ -19,7 +19,7 @@ UNRELATED = -(2**62)
 ENTRIES = 2**16  # Neighbours that a thread holds at once, if no single band is larger.
 _SMALL_JOB = 4e6  # Coordinates that a scan compares sooner than anything else could be built.
 _DEEPEST_PRODUCTS = 5000  # Their pools grow with the depth.
-_TASK_NANOSECONDS = (3e5, 3e7)  # Worth a thread; soon enough for Ctrl-C.
+_TASK_NANOSECONDS = (1.5e5, 3e7)  # Worth a thread; soon enough for Ctrl-C.
 
 
 class Queries(NamedTuple):

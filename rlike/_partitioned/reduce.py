@@ -140,7 +140,8 @@ class PartitionedRows:
         reader = _Reader(Surveyor(formula, data._meta, env), named)
         wanted = {*reader.surveyor.meta.columns, *named.values()}
         self._parts = data[[column for column in data.columns if column in wanted]].to_delayed()
-        survey, self._counts = None, []
+        survey = None
+        self._counts: list[int] = []
         if reader.surveyor.is_needed or is_drawn:
             survey, self._counts = self._first_pass(reader)
         blueprint = reader.surveyor.blueprint(survey, drop_unused_levels=drop_unused_levels)
@@ -165,6 +166,7 @@ class PartitionedRows:
         drawn = None
         if self._to_draw:
             drawn = make_folds(sum(self._counts), self._to_draw, fewest=self._fewest)
+            drawn = Folds(drawn.codes.astype(np.min_scalar_type(drawn.count)), drawn.labels)
             codes = np.split(drawn.codes, np.cumsum(self._counts)[:-1])
         sums = as_task(partial(self._reader.sums, summarise))
         tasks = [sums(part, own) for part, own in zip(self._parts, codes, strict=True)]

@@ -64,5 +64,5 @@ def test_vignette_gives_the_numbers_of_r(name, tmp_path):
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_vignette_opens_as_a_notebook(name):
     notebook = jupytext.read(VIGNETTES / f"{name}.py")
-    assert notebook.metadata.jupytext.text_representation.format_name == "percent"
+    assert notebook.metadata.jupytext.text_representation["format_name"] == "percent"
     assert {cell.cell_type for cell in notebook.cells} == {"markdown", "code"}
