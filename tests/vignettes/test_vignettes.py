@@ -42,7 +42,7 @@ PUBLISHED = {
 FIGURES = {"nearest_neighbours": 3, "model_selection": 6, "penguins": 3}
 
 
-@pytest.mark.filterwarnings("ignore:.*past the end")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_vignette_gives_the_numbers_of_r(name, tmp_path):
     folder = shutil.copytree(VIGNETTES, tmp_path / "copy", ignore=shutil.ignore_patterns("figures"))
