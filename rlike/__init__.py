@@ -42,6 +42,8 @@ if TYPE_CHECKING:
     from rlike._lm.anova import anova as anova
     from rlike._lm.fit import lm as lm
     from rlike._lm.glm import glm as glm
+    from rlike._lm.single_terms import add1 as add1
+    from rlike._lm.single_terms import drop1 as drop1
     from rlike._lm.step import step as step
     from rlike._lm.update import update as update
     from rlike._random.distributions import rbinom as rbinom
@@ -81,6 +83,7 @@ _NAMES_BY_MODULE = {
     "_lm.anova": "anova",
     "_lm.fit": "lm",
     "_lm.glm": "glm",
+    "_lm.single_terms": "add1 drop1",
     "_lm.step": "step",
     "_lm.update": "update",
     "_random.distributions": "rbinom rexp rnorm rpois runif",

@@ -97,11 +97,12 @@ def _pooled_centre(parts: Sequence[_Centred]) -> tuple[Centre, np.ndarray]:
     return (rows, weight, log_weights, first.origin, first.shift + step), between
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def merge(parts: Sequence[Summary]) -> Summary:
     """The summary of all the parts' rows together."""
-    filled: list[Any] = [part for part in parts if part.rows] or [parts[0]]
-    if len(filled) == 1:
-        return filled[0]
+    filled: list[Any] = [part for part in parts if part.rows]
+    if len(filled) < 2:
+        return filled[0] if filled else parts[0]
     centre, between = _pooled_centre(filled)
     kind: Any = type(filled[0])
     if kind is Triangle:
@@ -158,10 +159,12 @@ class _Source:
             log_weights = float(np.log(weights).sum())
         return (len(x), weight, log_weights, origin, shift), block
 
+    @np.errstate(over="ignore", invalid="ignore")  # Callers check that the sums are finite.
     def moments(self, rows: slice | np.ndarray) -> Moments:
         centre, block = self.centred(rows)
         return Moments(*centre, block.T @ block)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def triangle(self, rows: slice | np.ndarray) -> Triangle:
         centre, block = self.centred(rows)
         return Triangle(*centre, triangularise(block))

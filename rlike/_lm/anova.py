@@ -14,8 +14,8 @@ from rlike._lm.glm_result import Glm
 from rlike._lm.model import Model
 from rlike._lm.multiple import MultipleLm
 from rlike._lm.scoring import Scored
-from rlike._lm.tables import Anova
-from rlike._lm.update import require_fit
+from rlike._lm.tables import Anova, anova_table
+from rlike._lm.update import one_response
 from rlike._lm.wrapping import wrap_code
 from rlike._warn import warn
 
@@ -51,10 +51,7 @@ def anova(
         return _pillai_by_term(fit)
     fits = [fit, *more]
     for each in fits:
-        require_fit(each, "anova")
-        if not isinstance(each, Model):
-            raise ValueError("anova compares fits of one response; fit each response by itself")
-        if type(each) is not type(fit):
+        if type(one_response(each, "anova")) is not type(fit):
             raise TypeError("anova cannot compare a fit from lm with one from glm")
     if test is not None and test is not False:
         test = choice("test", test, ["F", "Chisq", "LRT", "Rao", "Cp"])
@@ -72,12 +69,6 @@ def anova(
         return _deviance_by_term(fit, test, dispersion) if isinstance(fit, Glm) else _by_term(fit)
 
 
-def _table(columns: dict[str, Any], rows: Sequence[object], heading: str) -> Anova:
-    table = Anova(columns, index=rows)
-    table.heading = heading
-    return table
-
-
 def _by_term(fit: Model) -> Anova:
     solution = fit._solution
     squares, assign = np.square(solution.effects), fit._layout.assign[solution.kept]
@@ -89,7 +80,7 @@ def _by_term(fit: Model) -> Anova:
     means = sums / df
     ratios = np.append(means[:-1] / means[-1], np.nan)
     columns = {"Df": df, "Sum Sq": sums, "Mean Sq": means, "F value": ratios}
-    table = _table(
+    table = anova_table(
         columns | {"Pr(>F)": f_tail(ratios, df, fit.df_residual)},
         [*(fit._blueprint.term_labels[term - 1] for term in terms), "Residuals"],
         f"Analysis of Variance Table\n\nResponse: {fit._blueprint.response_name}",
@@ -99,6 +90,7 @@ def _by_term(fit: Model) -> Anova:
     return table
 
 
+@np.errstate(all="ignore")
 def _pillai_by_term(fit: MultipleLm) -> Anova:
     sizes = np.sqrt(fit._scatter.diagonal())
     errors = fit._scatter / np.outer(sizes, sizes) if sizes.all() else np.zeros((1, 1))
@@ -117,7 +109,7 @@ def _pillai_by_term(fit: MultipleLm) -> Anova:
     tests["Pr(>F)"] = np.array([f_tail(*row) for row in zip(ratios, above, below, strict=True)])
     columns = {name: np.append(values, np.nan) for name, values in tests.items()}
     labels = ["(Intercept)", *fit.terms]
-    return _table(
+    return anova_table(
         {"Df": np.append(df, fit.df_residual)} | columns,
         [*(labels[term] for term in terms), "Residuals"],
         "Analysis of Variance Table\n",
@@ -157,7 +149,7 @@ def _deviance_by_term(fit: Glm, test: Any, dispersion: float | None) -> Anova:
         f"Response: {fit._blueprint.response_name}\n\nTerms added sequentially (first to last)\n\n"
     )
     tests = _tests(fit, test, dispersion, gains, df, deviances)
-    table = _table(columns | tests, ["NULL", *labels], heading)
+    table = anova_table(columns | tests, ["NULL", *labels], heading)
     if np.isnan(fit.null_deviance):  # With no intercept, some links have no null model.
         table._undefined = [(0, "Resid. Dev"), (0, "Cp"), *((1, name) for name in table.columns)]
     return table
@@ -173,7 +165,7 @@ def _between_fits(fits: list[Any], test: Any, dispersion: float | None) -> Anova
         gains = columns["Rao"] = np.array([np.nan, *(_score_between(*p) for p in pairwise(fits))])
     width = len(str(len(fits)))
     models = [f"Model {i:>{width}}: {wrap_code(fit.formula)}" for i, fit in enumerate(fits, 1)]
-    table = _table(
+    table = anova_table(
         columns | _tests(fits[int(np.argmin(df))], test, dispersion, gains, df, deviances),
         range(1, len(fits) + 1),
         "\n".join([f"Analysis of {'Deviance' if is_glm else 'Variance'} Table\n", *models]),

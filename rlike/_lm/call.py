@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from rlike._format import as_character
 from rlike._formula.design import checked_env, rows_of_env
 from rlike._formula.parser import parse_formula
 from rlike._formula.syntax import quote_name
+from rlike._formula.terms import expand_terms
 from rlike._frames import COPIES_ON_WRITE, as_frame
 from rlike._lm.wrapping import wrap_code
 from rlike._prepare import Columns, formula_and_data, prepare
@@ -24,6 +26,17 @@ class Call:
     data: pd.DataFrame
     arguments: dict[str, Any]  # The others that were given.
     matrix: Columns | None = None  # The columns of x, in the matrix form.
+    is_changed: bool = False
+
+    @property
+    def contrasts(self) -> Any:
+        """Those that were given, less any for a factor that has since left the formula."""
+        given = self.arguments.get("contrasts")
+        if not (self.is_changed and isinstance(given, Mapping)):
+            return given
+        terms = expand_terms(self.formula, list(map(str, self.data.columns)))
+        used = {terms.variables[i].text for i in terms.used}
+        return {name: each for name, each in given.items() if {name, quote_name(name)} & used}
 
     def changed(self, formula: str, data: Any = None, **arguments: Any) -> Call:
         """Another call; an argument given as None is taken away."""
@@ -32,6 +45,7 @@ class Call:
             formula=formula,
             data=self.data if data is None else _snapshot(data),
             arguments=_given(self.arguments | arguments),
+            is_changed=True,
         )
 
     def __str__(self) -> str:
@@ -39,12 +53,7 @@ class Call:
         if family := self.arguments.get("family"):
             is_default = family.link == family.links[0]
             shown["family"] = family.family + ("" if is_default else f'(link = "{family.link}")')
-        shown["data"] = "data"
-        order = ["subset", "weights"] if self.function == "lm" else ["weights", "subset"]
-        for name in [*order, "start", "offset", "epsilon", "maxit"]:
-            if name in self.arguments:
-                shown[name] = _spell(name, self.arguments[name])
-        return call_text(self.function, shown)
+        return _call_text(self.function, shown, self.arguments)
 
     def __getstate__(self) -> dict[str, Any]:
         # env may be globals(), which holds much that cannot be pickled.
@@ -53,7 +62,26 @@ class Call:
         return vars(self) | {"arguments": self.arguments | {"env": used}}
 
 
-def call_text(function: str, shown: dict[str, str]) -> str:
+@dataclass(frozen=True)
+class CallRecord:
+    """Of an `lm` that keeps no data frame, and so cannot be fitted again."""
+
+    formula: str
+    arguments: dict[str, str]  # The names of the columns of weights and offset.
+
+    def __str__(self) -> str:
+        return _call_text("lm", {"formula": self.formula}, self.arguments)
+
+
+_PRINTED_ORDER = {
+    "lm": ["subset", "weights", "contrasts", "offset"],
+    "glm": ["weights", "subset", "start", "offset", "contrasts", "epsilon", "maxit"],
+}
+
+
+def _call_text(function: str, leading: dict[str, str], arguments: dict[str, Any]) -> str:
+    shown = leading | {"data": "data"}
+    shown |= {n: _spell(n, arguments[n]) for n in _PRINTED_ORDER[function] if n in arguments}
     return wrap_code(f"{function}({', '.join(f'{k} = {v}' for k, v in shown.items())})")
 
 

@@ -1,9 +1,9 @@
-"""Scores the models that differ from one another by a term, for `step`."""
+"""Scores the models that differ from one another by a term, for `step`, `add1` and `drop1`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,9 +39,13 @@ class Standing(NamedTuple):
 
 
 class Pool:
-    """The columns of one formula, from which smaller models take theirs."""
+    """The columns of one formula, from which smaller models take theirs.
 
-    def __init__(self, call: Call) -> None:
+    A `scale` above 0 is a known dispersion.
+    """
+
+    def __init__(self, call: Call, scale: float) -> None:
+        self.scale = scale
         self.layout, self.rows = gather(call)
         self.terms = self.layout.blueprint.terms
         self._columns: dict[Term, list[int]] = {term: [] for term in self.terms.variable_sets}
@@ -71,6 +75,19 @@ class Pool:
     def own(self, model: Terms) -> Standing:
         raise NotImplementedError
 
+    def rises(self, deviances: np.ndarray, base: Score, own: Standing) -> np.ndarray:
+        """Twice the log-likelihood that is lost in going from `base` to each deviance."""
+        if own.dispersion is None:
+            return self.nobs * np.log(deviances / base.deviance)
+        return (deviances - base.deviance) / own.dispersion
+
+    def criteria(
+        self, ranks: np.ndarray, deviances: np.ndarray, base: Score, own: Standing, k: float
+    ) -> np.ndarray:
+        """Each model's AIC. `base` is the current model's score on this pool's rows."""
+        penalties = k * (own.score.rank + ranks - base.rank)
+        return own.misfit + self.rises(deviances, base, own) + penalties
+
     def without_each(self, model: Terms, terms: list[Term]) -> list[Score]:
         present = model.variable_sets
         return [self.score(self.columns(t for t in present if t != term)) for term in terms]
@@ -83,8 +100,8 @@ class Pool:
 class LinearPool(Pool):
     """Reads the rows once. Every score comes from their triangular factor."""
 
-    def __init__(self, call: Call) -> None:
-        super().__init__(call)
+    def __init__(self, call: Call, scale: float) -> None:
+        super().__init__(call, scale)
         reduced = rows_triangle(self.layout, self.rows)
         self.nobs, self._factor = reduced.rows, factor_of(reduced, self.layout.intercept)
         self._norms = column_norms(self._factor)
@@ -97,9 +114,17 @@ class LinearPool(Pool):
         fit = self._fit(columns)
         return Score(fit.rank, fit.rss)
 
+    def _misfit(self, rss: Any) -> Any:
+        return rss / self.scale - self.nobs if self.scale else self.nobs * np.log(rss / self.nobs)
+
     def own(self, model: Terms) -> Standing:
         score = self.score(self.columns(model.variable_sets))
-        return Standing(score, self.nobs * np.log(score.deviance / self.nobs), None)
+        return Standing(score, self._misfit(score.deviance), self.scale or None)
+
+    def criteria(
+        self, ranks: np.ndarray, deviances: np.ndarray, base: Score, own: Standing, k: float
+    ) -> np.ndarray:
+        return self._misfit(deviances) + k * ranks
 
     def without_each(self, model: Terms, terms: list[Term]) -> list[Score]:
         columns = self.columns(model.variable_sets)
@@ -143,8 +168,8 @@ class LinearPool(Pool):
 class GeneralisedPool(Pool):
     """Each score takes a fit to the rows, so none is made twice."""
 
-    def __init__(self, call: Call) -> None:
-        super().__init__(call)
+    def __init__(self, call: Call, scale: float) -> None:
+        super().__init__(call, scale)
         self._scoring = scoring_for(call, self.layout, self.rows)
         self.nobs = int(np.count_nonzero(self._scoring.outcome.weights))
         self._scores: dict[frozenset[int], Score] = {}
@@ -165,7 +190,11 @@ class GeneralisedPool(Pool):
         scored = scoring.fit(self._x(self.columns(model.variable_sets)), self.layout.intercept)
         _, mu, deviance = scored.point
         likelihood = family.log_likelihood(scoring.outcome, mu, deviance)
-        score, dispersion = Score(scored.step.rank, deviance), None
-        if family.family != "gaussian":
+        score, dispersion = Score(scored.step.rank, deviance), self.scale or None
+        if dispersion is None and family.family != "gaussian":
             dispersion = scoring.dispersion(scored, self.nobs - score.rank)
         return Standing(score, 2 * (family.has_scale - likelihood), dispersion)
+
+
+def pool_of(call: Call, scale: float) -> Pool:
+    return (LinearPool if call.function == "lm" else GeneralisedPool)(call, scale)

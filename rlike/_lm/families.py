@@ -159,7 +159,8 @@ class Binomial(Family):
 
     def unit_deviances(self, y: np.ndarray, mu: np.ndarray) -> np.ndarray:
         failures = 1 - y
-        return 2 * (special.xlogy(y, y / mu) + special.xlogy(failures, failures / (1 - mu)))
+        ratios = np.where(failures, failures, 1.0) / (1 - mu)  # Not 0/0 where mu is 1.
+        return 2 * (special.xlogy(y, y / mu) + special.xlogy(failures, ratios))
 
     def log_likelihood(self, outcome: Outcome, mu: np.ndarray, deviance: float) -> float:
         y, weights, trials = outcome

@@ -11,7 +11,7 @@ import numpy as np
 from rlike._formula.design import Blueprint, Design
 from rlike._formula.parser import parse_formula
 from rlike._formula.syntax import quote_name
-from rlike._lm.call import Call, call_text, make_call
+from rlike._lm.call import Call, CallRecord, make_call
 from rlike._lm.least_squares import factor_of, least_squares, skip_aliased
 from rlike._lm.lm_result import Lm
 from rlike._lm.multiple import MultipleLm
@@ -29,6 +29,8 @@ def lm(
     weights: Any = None,
     offset: Any = None,
     env: Mapping[str, Any] | None = None,
+    *,
+    contrasts: Mapping[str, Any] | None = None,
 ) -> Lm: ...
 @overload
 def lm(x: Any, y: Any, subset: Any = None, weights: Any = None, offset: Any = None) -> Lm: ...
@@ -40,6 +42,7 @@ def lm(  # type: ignore[misc]
     offset: Any = None,
     env: Mapping[str, Any] | None = None,
     *,
+    contrasts: Mapping[str, Any] | None = None,
     x: Any = None,
     y: Any = None,
 ) -> Lm | MultipleLm:
@@ -57,6 +60,8 @@ def lm(  # type: ignore[misc]
         A number per row of the data, or the name of a column.
     env : mapping, optional
         Further values and functions that the formula may name.
+    contrasts : dict, optional
+        How to code some factors, as `contrasts_arg` of `model_matrix`: ``{"g": "contr.sum"}``.
     x, y : array_like
         The matrix form. An intercept is added, and unnamed columns are called x1, x2, ...
 
@@ -82,9 +87,20 @@ def lm(  # type: ignore[misc]
     if has_partitions(formula, data, None, None):
         if subset is not None:
             raise ValueError("subset is not supported on partitioned data; filter the Dask frame")
-        return _lm_on_partitions(formula, data, env, weights=weights, offset=offset)
+        return _lm_on_partitions(
+            formula, data, env=env, contrasts=contrasts, weights=weights, offset=offset
+        )
     call = make_call(
-        "lm", formula, data, x, y, subset=subset, weights=weights, offset=offset, env=env
+        "lm",
+        formula,
+        data,
+        x,
+        y,
+        subset=subset,
+        weights=weights,
+        offset=offset,
+        env=env,
+        contrasts=contrasts,
     )
     return lm_from_call(call)
 
@@ -96,10 +112,16 @@ def lm_from_call(call: Call) -> Lm | MultipleLm:
 def rows_triangle(layout: Layout, rows: Rows) -> Triangle:
     """Of the columns and of the response less the offset."""
     y = numeric_response(rows.y, str(layout.blueprint.response_name))
-    return triangle(rows.x, y if rows.offset is None else (y.T - rows.offset).T, rows.weights)
+    with np.errstate(over="ignore", invalid="ignore"):
+        y = y if rows.offset is None else (y.T - rows.offset).T
+        reduced = triangle(rows.x, y, rows.weights)
+        squares = np.square(reduced.r[:, rows.x.shape[1] :]).sum()
+    if not (np.isfinite(squares) and np.isfinite(reduced.r).all()):
+        raise ValueError("the data is too large for its sums of squares to be held; rescale it")
+    return reduced
 
 
-def _lm_from_rows(layout: Layout, rows: Rows, call: Call | str) -> Lm | MultipleLm:
+def _lm_from_rows(layout: Layout, rows: Rows, call: Call | CallRecord) -> Lm | MultipleLm:
     reduced = rows_triangle(layout, rows)
     factor, nobs = factor_of(reduced, layout.intercept), reduced.rows
     solutions = least_squares(factor, layout.count, nobs)
@@ -145,14 +167,11 @@ def lm_on_columns(
     return fit
 
 
-def _call_on_columns(layout: Layout, weighted: bool) -> str:
-    names = layout.names[layout.intercept :]
-    right = (" + ".join(names) or "1") + ("" if layout.intercept else " - 1")
-    shown = {"formula": f"{layout.blueprint.response_name} ~ {right}", "data": "data"}
-    return call_text("lm", shown | {"weights": "weights"} if weighted else shown)
+def _call_on_columns(layout: Layout, weighted: bool) -> CallRecord:
+    return CallRecord(layout.chosen_formula, {"weights": "weights"} if weighted else {})
 
 
-def _lm_without_rows(layout: Layout, reduced: Triangle, call: str, omitted: int) -> Lm:
+def _lm_without_rows(layout: Layout, reduced: Triangle, call: CallRecord, omitted: int) -> Lm:
     (solution,) = least_squares(factor_of(reduced, layout.intercept), layout.count, reduced.rows)
     return Lm(layout, solution, reduced.rows, None, call, omitted, reduced.log_weights)
 
@@ -166,13 +185,10 @@ def lm_on_triangle(
     return _lm_without_rows(layout, reduced.take([*columns, -1]), call, 0)
 
 
-def _lm_on_partitions(formula: str, data: Any, env: Any, **vectors: Any) -> Lm:
-    source = partitioned_rows(
-        formula, data, None, None, env=env, drop_unused_levels=True, **vectors
-    )
+def _lm_on_partitions(formula: str, data: Any, **options: Any) -> Lm:
+    source = partitioned_rows(formula, data, None, None, drop_unused_levels=True, **options)
     blueprint = source.empty.columns.blueprint
     assert blueprint is not None
     (reduced,), tally, _ = source.reduce(triangle)
-    shown = {name: quote_name(column) for name, column in vectors.items() if column is not None}
-    call = call_text("lm", {"formula": blueprint.formula, "data": "data", **shown})
+    call = CallRecord(blueprint.formula, source.named)
     return _lm_without_rows(Layout(blueprint, blueprint.intercept), reduced, call, tally.omitted)

@@ -31,6 +31,7 @@ def glm(
     maxit: int = 25,
     control: Mapping[str, Any] | None = None,
     env: Mapping[str, Any] | None = None,
+    contrasts: Mapping[str, Any] | None = None,
 ) -> Glm: ...
 @overload
 def glm(
@@ -57,7 +58,7 @@ def glm(*args: Any, **kwargs: Any) -> Glm:
         failure), a proportion with `weights` as the trials, or ``cbind(successes, failures)``.
     family : str, default "gaussian"
         Or "binomial", "poisson", "Gamma", "inverse.gaussian", "quasibinomial", "quasipoisson".
-    data, weights, subset, offset, env, x, y
+    data, weights, subset, offset, env, contrasts, x, y
         As for `lm`.
     link : str, optional
         R's name of a link, such as "probit". The default is the family's canonical one.
@@ -106,8 +107,8 @@ def glm_arguments(given: dict[str, Any], family: Family | None = None) -> dict[s
     control = given.pop("control", None) or {}
     if not isinstance(control, Mapping) or not set(control) <= {"epsilon", "maxit"}:
         raise TypeError(f"control must be a dict of epsilon and maxit, not {control!r}")
-    known = {"family", "link", "weights", "subset", "offset", "start", "epsilon", "maxit", "env"}
-    if unknown := set(given) - known:
+    known = {"family", "link", "weights", "subset", "offset", "start", "epsilon", "maxit"}
+    if unknown := set(given) - known - {"env", "contrasts"}:
         raise TypeError(f"glm() got an unexpected keyword argument {min(unknown)!r}")
     named, link = given.get("family", family), given.pop("link", None)
     if named is not None or link is not None:

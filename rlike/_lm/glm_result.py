@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import cached_property
 from typing import Any
 
@@ -149,6 +150,13 @@ class Glm(Model):
         """The working residuals. Called, it gives those of a `type`, by default "deviance"."""
         return CallableSeries(self._residuals_of("working")).calling(self._residuals_of)
 
+    def _studentised(self) -> np.ndarray:
+        """Williams' approximation to the change in deviance from leaving each row out."""
+        leverages, deviance = self._leverages(), self._residuals("deviance")
+        extra = leverages / (1 - leverages) * np.square(self._residuals("pearson"))
+        scale = self._dispersions_without_each() if self.family.estimates_dispersion else 1.0
+        return np.sign(deviance) * np.sqrt((np.square(deviance) + extra) / scale)
+
     def _limits(self, positions: list[int], level: float) -> np.ndarray:
         return profile_limits(self, positions, level)
 
@@ -213,6 +221,7 @@ class Glm(Model):
         """
         from statsmodels.genmod import families
         from statsmodels.genmod.generalized_linear_model import GLM
+        from statsmodels.tools.sm_exceptions import DomainWarning
 
         x, counted = self._labelled_columns(), self._weighted_rows()
         y, weights = self.y[counted].rename(self._blueprint.response_name), self.prior_weights
@@ -220,7 +229,8 @@ class Glm(Model):
         link = getattr(families.links, _STATSMODELS_LINKS.get(name, name.title()))()
         family = getattr(families, self.family.in_statsmodels)(link, check_link=False)
         offset = None if self._rows.offset is None else self._rows.offset[counted]
-        model = GLM(y, x, family, offset=offset, var_weights=weights.to_numpy()[counted])
+        with warnings.catch_warnings(action="ignore", category=DomainWarning):  # R's own links.
+            model = GLM(y, x, family, offset=offset, var_weights=weights.to_numpy()[counted])
         return model.fit(
             start_params=self._params[self._solution.kept],
             scale="X2" if self.family.estimates_dispersion else None,

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rlike._checks import choice, flag
 from rlike._format import format_numbers
-from rlike._lm.call import Call
+from rlike._lm.call import Call, CallRecord
 from rlike._lm.distributions import t_quantile
 from rlike._lm.families import normal_log_likelihood
 from rlike._lm.fields import CallableFloat, CallableSeries, LogLik
@@ -57,7 +57,7 @@ class Lm(Model):
         solution: LeastSquares,
         nobs: int,
         rows: Rows | None,
-        call: Call | str,
+        call: Call | CallRecord,
         omitted: int,
         log_weight_sum: float,
     ) -> None:
@@ -109,10 +109,9 @@ class Lm(Model):
         """The residuals; call it with a `type` of "pearson" or "partial" for other kinds."""
         return CallableSeries(self._residuals_of()).calling(self._residuals_of)
 
-    def rstudent(self) -> pd.Series:
-        """The residuals over standard errors that leave their own row out."""
-        standard, df = self.rstandard(), self.df_residual
-        return standard * np.sqrt((df - 1) / (df - np.square(standard)))
+    def _studentised(self) -> np.ndarray:
+        variances = self._dispersions_without_each() * (1 - self._leverages())
+        return self._residuals("deviance") / np.sqrt(variances)
 
     def logLik(self) -> LogLik:
         """The normal log-likelihood; its `df` counts the variance too."""
@@ -130,6 +129,7 @@ class Lm(Model):
         """The table of coefficients, R-squared and the F test."""
         return LmSummary(self)
 
+    @np.errstate(invalid="ignore", over="ignore")
     @lazy_on_partitions
     def predict(
         self,
@@ -193,8 +193,8 @@ class Lm(Model):
         if interval == "none":
             fit = pd.Series(means, index=new.index, copy=False)
         else:
-            table = means[:, None] + reach(variances)[:, None] * [0, -1, 1]
-            table[:, 0] = means
+            half = reach(variances)
+            table = np.column_stack([means, means - half, means + half])
             fit = pd.DataFrame(table, index=new.index, columns=["fit", "lwr", "upr"], copy=False)
         if not se_fit:
             return fit
@@ -211,7 +211,7 @@ class Lm(Model):
             weights = per_new_row(weights, "weights", source, index)
             if (weights < 0).any():
                 raise ValueError("weights must not be negative")
-        elif self._kept_rows.weights is None if self._kept_rows else not self._log_weight_sum:
+        elif "weights" not in self._call.arguments:
             weights = 1.0
         elif newdata is None:
             warn("assuming prediction variance inversely proportional to weights used for fitting")
@@ -244,6 +244,7 @@ class Lm(Model):
         return f"\nCall:\n{self.call}\n\n{body}\n"
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _results_from_factor(model: Any, fit: Lm) -> Any:
     """What `model.fit()` gives, without its pseudo-inverse, which drops columns in large units."""
     from statsmodels.regression.linear_model import OLS, OLSResults, RegressionResults

@@ -11,7 +11,7 @@ from rlike._checks import flag, number, whole_number
 from rlike._format import as_character, format_named_vector, format_numbers
 from rlike._formula.design import Blueprint
 from rlike._formula.parser import parse_formula
-from rlike._lm.call import Call
+from rlike._lm.call import Call, CallRecord
 from rlike._lm.distributions import two_sided_p
 from rlike._lm.fields import LogLik
 from rlike._lm.least_squares import LeastSquares, with_ones
@@ -28,7 +28,9 @@ DIGITS = 4
 class Fit(Result):
     """Columns, the rows if they are in memory, and the call if it can be repeated."""
 
-    def __init__(self, layout: Layout, rows: Rows | None, call: Call | str, omitted: int) -> None:
+    def __init__(
+        self, layout: Layout, rows: Rows | None, call: Call | CallRecord, omitted: int
+    ) -> None:
         self._layout, self._kept_rows, self._call, self._omitted = layout, rows, call, omitted
 
     @property
@@ -45,7 +47,7 @@ class Fit(Result):
         return self._kept_rows
 
     def _repeatable_call(self, action: str) -> Call:
-        if isinstance(self._call, str):
+        if isinstance(self._call, CallRecord):
             raise ValueError(
                 f"{action} needs a fit that lm or glm made from data in memory, "
                 "not one from refit or from partitioned data"
@@ -58,7 +60,9 @@ class Fit(Result):
 
     @property
     def formula(self) -> str:
-        """The formula, with any `.` spelled out."""
+        """The formula, with any `.` spelled out. That of a `refit` lists its columns."""
+        if self._layout.chosen is not None:
+            return self._layout.chosen_formula
         written = self._blueprint.formula
         has_dot = "." in parse_formula(written).right.names()
         return self._blueprint.terms.text() if has_dot else written
@@ -66,7 +70,10 @@ class Fit(Result):
     @property
     def terms(self) -> list[str]:
         """The labels of the terms."""
-        return list(self._blueprint.term_labels)
+        labels = self._blueprint.term_labels
+        if self._layout.chosen is None:
+            return list(labels)
+        return [labels[term - 1] for term in dict.fromkeys(self._layout.assign.tolist()) if term]
 
     @property
     def assign(self) -> np.ndarray:
@@ -94,6 +101,8 @@ class Model(Fit):
     _nobs: int
     #: The path that `step` took to this fit.
     anova: pd.DataFrame | None = None
+    #: What the `keep` function of `step` returned along that path.
+    keep: pd.DataFrame | None = None
 
     @property
     def _params(self) -> np.ndarray:
@@ -134,6 +143,7 @@ class Model(Fit):
         """The number of rows with a weight above zero."""
         return self._nobs
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _covariance(self, dispersion: float, complete: bool = False) -> pd.DataFrame:
         solution, names = self._solution, self._layout.names
         root = solution.spread(solution.inverse, np.nan) if complete else solution.inverse
@@ -254,6 +264,20 @@ class Model(Fit):
         """The deviance residuals over their standard errors, for the rows that have weight."""
         return self._rows.series(self._standardised("deviance"))[self._weighted_rows()]
 
+    def _studentised(self) -> np.ndarray:
+        raise NotImplementedError
+
+    def _dispersions_without_each(self) -> np.ndarray:
+        """The mean square of the deviance residuals, with each row left out of the fit."""
+        squares, spare = np.square(self._residuals("deviance")), 1 - self._leverages()
+        return (squares.sum() - np.where(spare > 0, squares / spare, 0.0)) / (self.df_residual - 1)
+
+    @np.errstate(all="ignore")
+    def rstudent(self) -> pd.Series:
+        """The residuals over standard errors that leave their own row out."""
+        values = np.where(self._leverages() < 1, self._studentised(), np.nan)
+        return self._rows.series(values)[self._weighted_rows()]
+
     def cooks_distance(self) -> pd.Series:
         """Cook's distance of each row that has weight."""
         return self._rows.series(self._cooks_distances())[self._weighted_rows()]
@@ -265,7 +289,8 @@ class Model(Fit):
         ----------
         which : int or sequence of int, default (1, 2, 3, 5)
             1 is residuals against fitted values, 2 the Q-Q plot, 3 scale against location,
-            4 Cook's distances and 5 residuals against leverage.
+            4 Cook's distances, 5 residuals against leverage and 6 Cook's distances against
+            leverage.
         id_n : int, default 3
             How many extreme rows to label.
         ax : Axes or sequence of Axes, optional

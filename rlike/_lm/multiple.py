@@ -10,7 +10,7 @@ import pandas as pd
 
 from rlike._checks import choice, flag
 from rlike._format import format_matrix, format_numbers
-from rlike._lm.call import Call
+from rlike._lm.call import Call, CallRecord
 from rlike._lm.fields import CallableFrame
 from rlike._lm.lm_result import RESIDUAL_TYPES, Lm
 from rlike._lm.model import DIGITS, Fit, positions_of
@@ -52,7 +52,7 @@ class MultipleLm(Fit):
         statsmodels' results for each response.
     """
 
-    def __init__(self, fits: dict[str, Lm], scatter: np.ndarray, call: Call | str) -> None:
+    def __init__(self, fits: dict[str, Lm], scatter: np.ndarray, call: Call | CallRecord) -> None:
         first = next(iter(fits.values()))
         super().__init__(first._layout, first._kept_rows, call, first._omitted)
         self._fits, self._first = fits, first

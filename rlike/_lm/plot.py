@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
 from rlike._checks import whole_number
@@ -54,7 +55,9 @@ def _scatter_with_trend(ax: Axes, x: np.ndarray, y: np.ndarray, robust: bool) ->
     from statsmodels.nonparametric.smoothers_lowess import lowess
 
     _scatter(ax, x, y)
-    if np.ptp(x) > 1e-10 * np.abs(x).max() and np.isfinite(y).sum() > 2:
+    drawn = np.isfinite(x) & np.isfinite(y)
+    x, y = x[drawn], y[drawn]
+    if len(x) > 2 and np.ptp(x) > 1e-10 * np.abs(x).max():
         with np.errstate(all="ignore"):
             trend = lowess(y, x, frac=2 / 3, it=3 * robust, delta=np.ptp(x) / 100)
         ax.plot(*trend.T, color="#DF536B", linewidth=1.2)
@@ -112,7 +115,9 @@ def _against_leverage(ax: Axes, d: Diagnostics) -> _Points:
     else:
         x = d.leverages
         _scatter_with_trend(ax, x, d.pearson, not d.is_glm)
-        ax.set(title="Residuals vs Leverage", xlabel="Leverage", ylim=ax.get_ylim())
+        bottom, top = ax.get_ylim()
+        with_legend = (bottom - (top - bottom) / 10, top)
+        ax.set(title="Residuals vs Leverage", xlabel="Leverage", ylim=with_legend)
         ax.set_xlim(0, min(largest * 1.05, 1.0) or 1.0)
         _cook_contours(ax, d.rank)
     ax.axhline(0, **_GUIDE)
@@ -128,6 +133,25 @@ def _cook_contours(ax: Axes, rank: int) -> None:
         end = (leverages[-1], curve[-1])
         ax.annotate(f" {abs(level)}", end, color="grey", fontsize="small", va="center")
     ax.legend([line], ["Cook's distance"], loc="lower left", frameon=False, labelcolor="grey")
+
+
+def _cook_against_leverage(ax: Axes, d: Diagnostics) -> _Points:
+    """On the scale h / (1 - h), where each size of standardised residual is a straight line."""
+    x = np.where(d.leverages < 1, d.leverages, np.nan)
+    x /= 1 - x
+    _scatter_with_trend(ax, x, d.cook, not d.is_glm)
+    right, top = (1.08 * np.fmax.reduce(values, initial=0.0) or 1.0 for values in (x, d.cook))
+    ax.set(title="Cook's dist vs Leverage", xlabel="Leverage, spaced as h / (1 - h)")
+    ax.set(ylabel="Cook's distance", xlim=(0, right), ylim=(-top / 30, top))
+    ticks = MaxNLocator(5).tick_values(0, right / (1 + right))
+    ticks = ticks[ticks <= right / (1 + right)]
+    ax.set_xticks(ticks / (1 - ticks), [f"{tick:g}" for tick in ticks])
+    for size in MaxNLocator(5).tick_values(0, np.fmax.reduce(np.abs(d.pearson), initial=1.0))[1:]:
+        slope = size**2 / max(d.rank, 1)
+        end = min(0.95 * right, 0.95 * top / slope) * np.array([1, slope])
+        ax.plot([0, end[0]], [0, end[1]], color="grey", linestyle="--", linewidth=0.8)
+        ax.annotate(f"{size:g}", tuple(end), color="grey", fontsize="small")
+    return x, d.cook, d.cook
 
 
 def _label_extremes(ax: Axes, points: _Points, labels: pd.Index, count: int) -> None:
@@ -156,7 +180,14 @@ def _label_extremes(ax: Axes, points: _Points, labels: pd.Index, count: int) -> 
         )
 
 
-_PANELS = [_against_fitted, _quantiles, _scale_location, _cooks_distance, _against_leverage]
+_PANELS = [
+    _against_fitted,
+    _quantiles,
+    _scale_location,
+    _cooks_distance,
+    _against_leverage,
+    _cook_against_leverage,
+]
 
 
 def draw(diagnostics: Diagnostics, which: Any, id_n: int, ax: Any, formula: str) -> Axes | Figure:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from rlike._frames import is_frame
-from rlike._lm.call import Call
 from rlike._lm.least_squares import times
 from rlike._lm.model import Fit, Model, positions_of
 from rlike._lm.rows import as_new_frame, vector_for
@@ -60,7 +59,7 @@ def rows_to_predict(fit: Fit, newdata: Any, offset: Any, needs_offset: bool = Tr
             raise TypeError("offset goes with newdata")
         return NewRows(fit._rows.x, fit._rows.index, fit._rows.offset)
     new = fit._layout.replay(newdata)
-    fitted_with = fit._call.arguments.get("offset") if isinstance(fit._call, Call) else None
+    fitted_with = fit._call.arguments.get("offset")
     if offset is None and needs_offset and fitted_with is not None:
         if not isinstance(fitted_with, str):
             raise ValueError("the fit has an offset vector, so pass the new rows' as offset")

@@ -41,6 +41,11 @@ class Layout:
     def count(self) -> int:
         return len(self.assign)
 
+    @property
+    def chosen_formula(self) -> str:
+        right = (" + ".join(self.names[self.intercept :]) or "1") + " - 1" * (not self.intercept)
+        return f"{self.blueprint.response_name} ~ {right}"
+
     def replay(self, newdata: Any) -> NewRows:
         if self.matrix is not None and not (is_frame(newdata) and self.matrix.names):
             x, index, _ = self.matrix.replay(newdata)
@@ -155,7 +160,8 @@ def gather(call: Call) -> tuple[Layout, Rows]:
         data,
         env=given.get("env"),
         subset=subset,
-        usable=~np.isnan(np.sum(list(vectors.values()), axis=0)) if vectors else None,
+        contrasts=call.contrasts,
+        usable=~np.isnan(list(vectors.values())).any(axis=0) if vectors else None,
         drop_unused_levels=True,
     )
     blueprint = design.blueprint

@@ -8,6 +8,7 @@ from html import escape
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rlike._format import format_matrix, format_numbers, round_to, zap_small
 from rlike._lm.links import EPSILON
@@ -94,11 +95,15 @@ def anova_cells(columns: Mapping[str, list[float]]) -> dict[str, list[str]]:
     """The columns of an analysis of variance as text, with blanks where a value is NaN."""
     cells = {}
     p_values: list[float] = []
+    statistics = [value for name in columns if name in _STATISTICS for value in columns[name]]
+    shared = iter(
+        format_numbers(_rounded(statistics, _ANOVA_DIGITS - 1), _ANOVA_DIGITS) if statistics else []
+    )
     for name, values in columns.items():
         if name.startswith("Pr("):
             p_values, texts = values, format_p_values(values, _ANOVA_DIGITS - 1)
-        elif name in _STATISTICS:
-            texts = format_numbers(_rounded(values, _ANOVA_DIGITS - 1), _ANOVA_DIGITS)
+        elif name in _STATISTICS:  # They share one format.
+            texts = [next(shared) for _ in values]
         else:
             # Beside an infinite value, R leaves the others no decimals.
             is_whole = name.endswith("Df") or math.inf in values or -math.inf in values
@@ -159,6 +164,12 @@ class Anova(pd.DataFrame):
         frame = pd.DataFrame(self).rename(columns=_BROOM_NAMES).reset_index(drop=True)
         frame.insert(0, "term", list(self._models or self.index))
         return frame
+
+
+def anova_table(columns: Mapping[str, ArrayLike], rows: Sequence[object], heading: str) -> Anova:
+    table = Anova(columns, index=rows)
+    table.heading = heading
+    return table
 
 
 _BROOM_NAMES = {

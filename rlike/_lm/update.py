@@ -8,7 +8,7 @@ from rlike._formula.terms import update_formula
 from rlike._lm.call import Call
 from rlike._lm.fit import lm_from_call
 from rlike._lm.glm import glm_arguments, glm_from_call
-from rlike._lm.model import Fit
+from rlike._lm.model import Fit, Model
 
 SomeFit = TypeVar("SomeFit", bound=Fit)
 
@@ -16,6 +16,13 @@ SomeFit = TypeVar("SomeFit", bound=Fit)
 def require_fit(fit: object, action: str) -> None:
     if not isinstance(fit, Fit):
         raise TypeError(f"{action} takes a fit from lm or glm, not {type(fit).__name__}")
+
+
+def one_response(fit: object, action: str) -> Model:
+    require_fit(fit, action)
+    if not isinstance(fit, Model):
+        raise ValueError(f"{action} takes fits of one response; fit each response by itself")
+    return fit
 
 
 def run(call: Call) -> Any:
@@ -49,7 +56,7 @@ def update(fit: SomeFit, formula: str | None = None, **changes: Any) -> SomeFit:
     data = changes.pop("data", None)
     if call.function == "glm":
         changes = glm_arguments(changes, call.arguments.get("family"))
-    elif unknown := set(changes) - {"subset", "weights", "offset", "env"}:
+    elif unknown := set(changes) - {"subset", "weights", "offset", "env", "contrasts"}:
         raise TypeError(f"lm() got an unexpected keyword argument {min(unknown)!r}")
     if formula is not None and not isinstance(formula, str):
         raise TypeError(f"formula must be a string such as '~ . + x', not {type(formula).__name__}")

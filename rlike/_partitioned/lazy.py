@@ -5,11 +5,14 @@ from functools import partial, wraps
 from inspect import signature
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 
 from rlike._frames import is_partitioned, refuse_partitioned
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+
+_PER_ROW = {"weights", "offset", "newoffset"}  # Arguments of `predict` with a value for each row.
 
 
 def require_dask_frame(data: Any, name: str) -> None:
@@ -53,7 +56,9 @@ def map_rows(function: Callable[[pd.DataFrame], Any], frame: Any, name: str) -> 
     require_dask_frame(frame, name)
     meta = function(frame._meta)
     if not isinstance(meta, (pd.Series, pd.DataFrame)):
-        raise TypeError(f"for partitioned {name}, the result must be a single Series or DataFrame")
+        raise TypeError(
+            f"a result in several parts, as with se_fit, is not supported on partitioned {name}"
+        )
     return frame.map_partitions(_call_on_rows, _shared(function), meta=meta, enforce_metadata=False)
 
 
@@ -68,6 +73,8 @@ def lazy_on_partitions(predict: Method) -> Method:
             return predict(self, *args, **kwargs)
         arguments = signature(predict).bind(self, *args, **kwargs)
         for other, value in arguments.arguments.items():
+            if other in _PER_ROW and not (value is None or np.isscalar(value)):
+                raise TypeError(f"with partitioned {name}, {other} must name a column")
             if other != name:
                 refuse_partitioned(value, other)
         kwargs.pop(name, None)

@@ -46,6 +46,7 @@ class Reduced(NamedTuple):
 class _Sums(NamedTuple):
     tally: Tally
     by_label: dict[Any, Any]
+    categories: tuple = ()  # Of a categorical foldid, whose order the folds keep.
 
 
 def _require_room(folds: int, columns: int) -> None:
@@ -64,7 +65,9 @@ def _merge_sums(columns: int, many: Sequence[_Sums]) -> _Sums:
     _require_room(len(grouped), columns)
     with single_threaded_blas():
         merged = {label: merge(parts) for label, parts in grouped.items()}
-    return _Sums(Tally(*map(sum, zip(*(sums.tally for sums in many), strict=True))), merged)
+    tally = Tally(*map(sum, zip(*(sums.tally for sums in many), strict=True)))
+    categories = dict.fromkeys(label for sums in many for label in sums.categories)
+    return _Sums(tally, merged, tuple(categories))
 
 
 def _in_tree(combine: Callable[[list], Any], tasks: list) -> Any:
@@ -107,7 +110,8 @@ class _Reader:
         folds = make_folds(count, None, labels, fewest=1)
         _require_room(folds.count, rows.columns.count)
         parts = by_fold(summarise, rows.x, rows.target(), rows.weights, folds.held_out(), n_jobs=1)
-        return _Sums(tally, dict(zip(folds.labels.tolist(), parts, strict=True)))
+        by_label = dict(zip(folds.labels.tolist(), parts, strict=True))
+        return _Sums(tally, by_label, tuple(getattr(labels, "categories", ())))
 
 
 class PartitionedRows:
@@ -122,13 +126,15 @@ class PartitionedRows:
         data: Any,
         *,
         env: Mapping[str, Any] | None = None,
+        contrasts: Mapping[str, Any] | None = None,
         nfolds: Any = None,
         fewest_folds: int = 2,
         drop_unused_levels: bool = False,
         **vectors: Any,
     ) -> None:
         require_dask_frame(data, "data")
-        named = {name: value for name, value in vectors.items() if value is not None}
+        #: The columns for weights, offset and foldid.
+        self.named = named = {name: value for name, value in vectors.items() if value is not None}
         for name, value in named.items():
             if not isinstance(value, str):
                 raise TypeError(f"with partitioned data, {name} must name a column")
@@ -144,11 +150,15 @@ class PartitionedRows:
         self._counts: list[int] = []
         if reader.surveyor.is_needed or is_drawn:
             survey, self._counts = self._first_pass(reader)
-        blueprint = reader.surveyor.blueprint(survey, drop_unused_levels=drop_unused_levels)
+        blueprint = reader.surveyor.blueprint(
+            survey, contrasts=contrasts, drop_unused_levels=drop_unused_levels
+        )
         self._reader = replace(reader, blueprint=blueprint)
         #: No rows, but the columns, the response's name, and which vectors there are.
         self.empty = self._reader.prepared(data._meta)
-        self.empty.target()
+        if self.empty.y.ndim == 2 and self.empty.y.shape[1] > 1:
+            raise ValueError("several responses are not supported on partitioned data")
+        self.empty.target()  # Refuses a response that is not numeric.
         _require_room(self._to_draw, self.empty.columns.count)
 
     def _first_pass(self, reader: _Reader) -> tuple[Survey, list[int]]:
@@ -174,7 +184,10 @@ class PartitionedRows:
         _require_rows(total.tally.complete)
         if not any(part.rows for part in total.by_label.values()):
             raise ValueError("weights are all zero")
-        found = make_folds(0, None, pd.Index(list(total.by_label)).to_numpy(), fewest=self._fewest)
+        labels = pd.Index(list(total.by_label)).to_numpy()
+        if total.categories:
+            labels = pd.Categorical(labels, total.categories)
+        found = make_folds(0, None, labels, fewest=self._fewest)
         parts = [total.by_label[label] for label in found.labels.tolist()]
         return Reduced(parts, total.tally, drawn or found.without_rows())
 
