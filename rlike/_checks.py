@@ -15,7 +15,9 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
     if math.isnan(result):
         raise ValueError(f"{name} must be a number, not NaN")
     if not low <= result <= high:
-        bounds = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+        bounds = (
+            f"at least {low:.10g}" if high == math.inf else f"between {low:.10g} and {high:.10g}"
+        )
         raise ValueError(f"{name} must be {bounds}, not {value}")
     return result
 

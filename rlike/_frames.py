@@ -1,6 +1,6 @@
 """Users' frames, matrices and vectors as pandas and numpy objects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ COPIES_ON_WRITE = PANDAS_VERSION >= (3, 0)
 _NUMBERS_IN_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
-def _library_of(value: object) -> str:
+def library_of(value: object) -> str:
     return type(value).__module__.partition(".")[0]
 
 
@@ -45,7 +45,9 @@ def as_frame(data: Any, name: str = "data") -> pd.DataFrame:
         return data
     refuse_partitioned(data, name)
     if isinstance(data, Mapping):
-        return pd.DataFrame(dict(data))
+        return _from_columns(data, name)
+    if library_of(data) == "pyarrow" and is_frame(data):
+        return data.to_pandas()  # narwhals would sort levels, and make a column of a saved index.
     import narwhals as nw
 
     frame = nw.from_native(data, pass_through=True)
@@ -56,6 +58,27 @@ def as_frame(data: Any, name: str = "data") -> pd.DataFrame:
     return pd.DataFrame({column.name: _from_narwhals(column) for column in frame.iter_columns()})
 
 
+def _from_columns(columns: Mapping[Any, Any], name: str) -> pd.DataFrame:
+    """Single values are recycled. Series must share an index, or pandas would join them by it."""
+    vectors = {key: v for key, v in columns.items() if pd.api.types.is_list_like(v)}
+    first = next(iter(vectors), None)
+    index = next((v.index for v in vectors.values() if isinstance(v, pd.Series)), None)
+    for key, values in vectors.items():
+        if getattr(values, "ndim", 1) > 1:
+            raise ValueError(f"{name}[{key!r}] must be one column; a formula takes a matrix in env")
+        if isinstance(values, Sized) and len(values) != len(vectors[first]):
+            raise ValueError(
+                f"{name}[{key!r}] has {len(values)} values, "
+                f"but {name}[{first!r}] has {len(vectors[first])}"
+            )
+        if isinstance(values, pd.Series) and not values.index.equals(index):
+            raise ValueError(
+                f"{name}[{key!r}] has another index than the Series before it; "
+                "use .to_numpy() to pair rows by position"
+            )
+    return pd.DataFrame(dict(columns), index=[0] if columns and not vectors else None)
+
+
 def _from_narwhals(column: Any) -> Any:
     """One column, by a route that does not make polars users install pyarrow."""
     import narwhals as nw
@@ -63,8 +86,12 @@ def _from_narwhals(column: Any) -> Any:
     if column.dtype == nw.Enum:
         return pd.Categorical(column.to_list(), categories=column.dtype.categories)
     if column.implementation.is_polars():
+        if column.dtype.is_nested():
+            return pd.Series(column.to_list(), dtype=object).array
         # A polars Categorical has no level order of its own, so it counts as text.
-        return column.to_numpy()
+        values = (column.cast(nw.Float64) if column.dtype == nw.Int128 else column).to_numpy()
+        zone = getattr(column.dtype, "time_zone", None)
+        return pd.DatetimeIndex(values, tz="UTC").tz_convert(zone).array if zone else values
     if column.implementation.is_pyarrow():  # narwhals would sort a dictionary's levels.
         return column.to_native().to_pandas().array
     return column.to_pandas().array
@@ -80,7 +107,7 @@ def as_vector(values: Any, name: str) -> np.ndarray | pd.Categorical:
         if frame.shape[1] != 1:
             raise ValueError(f"{name} must be a single column, but has {frame.shape[1]}")
         values = frame.iloc[:, 0]
-    elif _library_of(values) in ("polars", "pyarrow"):
+    elif library_of(values) in ("polars", "pyarrow"):
         import narwhals as nw
 
         column = nw.from_native(values, series_only=True, pass_through=True)

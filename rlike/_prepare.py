@@ -292,7 +292,11 @@ def from_design(design: Design, vectors: dict[str, Any], data_rows: int) -> Prep
 
 
 def check_weights(weights: np.ndarray) -> None:
-    require_finite(weights, "weights")
+    with np.errstate(all="ignore"):
+        total = weights.sum()
+    if not np.isfinite(total):
+        require_finite(weights, "weights")
+        raise ValueError("weights are too large to add up; divide them by a constant")
     if (weights < 0).any():
         raise ValueError(f"weights must not be negative, but one is {weights.min():g}")
 

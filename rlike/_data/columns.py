@@ -6,8 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 
+from rlike._data.factor import to_factor
 from rlike._data.layout import WHITESPACE
 from rlike._frames import PANDAS_VERSION
+
+CLASSES = ("character", "numeric", "double", "integer", "logical", "factor", "Date", "NULL")
 
 _LOGICALS = {"T": True, "TRUE": True, "F": False, "FALSE": False}
 _INTEGER = re.compile(r"\s*[-+]?\d{1,18}\s*", re.ASCII)
@@ -32,6 +35,7 @@ def parse_body(
     na_strings: list[str],
     nrows: int | None,
     keep_text: set[int],
+    skip_blank_lines: bool,
 ) -> pd.DataFrame:
     """Columns numbered from 0. Each holds numbers, or else its cells exactly as written."""
     number = number_pattern(dec)
@@ -56,6 +60,7 @@ def parse_body(
             if as_text
             else missing,
             keep_default_na=False,
+            skip_blank_lines=skip_blank_lines,
             low_memory=False,
             **_EXACT_FLOATS,
         )
@@ -66,7 +71,7 @@ def parse_body(
 
 
 def convert_text(
-    cells: np.ndarray, dec: str, na_strings: list[str], strip_white: bool
+    cells: np.ndarray, dec: str, na_strings: list[str], strip_white: bool, as_text: bool = False
 ) -> pd.Series:
     """R's `type.convert`: logicals, integers or doubles if every cell allows it, or else text."""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
@@ -75,17 +80,45 @@ def convert_text(
     # Among numbers and logicals, spaces do not count and a blank cell is missing.
     blanks = {*na_strings, ""}
     filled = [None if text in blanks or text.strip() in blanks else text.strip() for text in texts]
-    present = [text for text in filled if text]
+    present = [] if as_text else [text for text in filled if text]
 
     if present and all(text in _LOGICALS for text in present):
         dtype = "boolean" if None in filled else "bool"
         values = pd.Series([text and _LOGICALS[text] for text in filled], dtype=dtype)
     elif None not in filled and present and all(map(_INTEGER.fullmatch, present)):
         values = pd.Series(list(map(int, present)))
-    elif all(map(number_pattern(dec).fullmatch, present)):
+    elif not as_text and all(map(number_pattern(dec).fullmatch, present)):
         values = pd.Series(
             [float((text or "nan").replace(dec, ".")) for text in filled], dtype=float
         )
     else:
         values = pd.Series([np.nan if text is None else text for text in known])
     return pd.Series(values.array.take(codes), dtype=values.dtype)
+
+
+def as_class(text: pd.Series, kind: str, dec: str, name: str) -> pd.Series | pd.Categorical:
+    """A column of text as one of `CLASSES`. A cell that does not fit is an error."""
+    if kind == "factor":
+        return to_factor(text)
+    if kind in ("character", "NULL"):
+        return text
+    cells = text.astype(object).map(str.strip, na_action="ignore").astype(object)
+    cells = cells.where(cells != "")
+    if kind == "Date":
+        values = pd.to_datetime(cells.str.replace("/", "-"), format="%Y-%m-%d", errors="coerce")
+        fits = values.notna()
+    elif kind == "logical":
+        values = cells.str.upper().map(_LOGICALS).astype("boolean" if cells.hasnans else object)
+        fits = values.notna()
+    else:
+        pattern = _INTEGER if kind == "integer" else number_pattern(dec)
+        fits = cells.map(pattern.fullmatch, na_action="ignore").notna()
+        values = cells.where(fits).str.replace(dec, ".")
+    if len(unfit := cells[cells.notna() & ~fits]):
+        raise ValueError(
+            f"col_classes makes column {name!r} {kind}, but row {unfit.index[0] + 1} has "
+            f"{unfit.iloc[0]!r}; if that is a missing value, pass it in na_strings"
+        )
+    if kind in ("Date", "logical"):
+        return values.infer_objects()
+    return values.astype("int64" if kind == "integer" and not cells.hasnans else float)

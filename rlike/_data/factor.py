@@ -148,7 +148,7 @@ def factor(
         result = _with_levels(result, _given("levels", levels).dropna())
     elif isinstance(x.dtype, pd.CategoricalDtype):
         used = np.bincount(result.codes + np.intp(1), minlength=len(result.categories) + 1)[1:] > 0
-        result = _recoded(result.codes, used.cumsum() - 1, result.categories[used])
+        result = _recoded(result.codes, used.cumsum() - 1, result.categories[used].rename(None))
     if labels is not None:
         result = _with_labels(result, _given("labels", labels))
     return result.as_ordered() if ordered else result

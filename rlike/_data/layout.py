@@ -83,6 +83,23 @@ def records(text: str, sep: str) -> Iterator[Record]:
         return
 
 
+def without_empty_rows(text: str, sep: str, nrows: int | None) -> tuple[str, list[int]]:
+    """Rows of nothing but separators become blank lines. Also gives their line numbers."""
+    empty = f'[ "]*+{re.escape(sep)}[ "{re.escape(sep)}]*+(?:\n|$)'
+    if sep == WHITESPACE or not (re.match(empty, text) or re.search("\n" + empty, text)):
+        return text, []
+    found = list[int]()
+    for seen, record in enumerate(records(text, sep)):
+        if seen - len(found) == nrows:
+            break
+        if record.first_line == record.last_line and not _count_filled(record):
+            found.append(record.first_line)
+    lines = text.split("\n")
+    for line in found:
+        lines[line - 1] = ""
+    return "\n".join(lines), found
+
+
 def first_records(text: str, sep: str) -> list[Record]:
     return list(islice(records(text, sep), _LINES_TO_INSPECT))
 

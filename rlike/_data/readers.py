@@ -1,13 +1,15 @@
 """R's `read.csv` and `read.table`: their arguments, and the file as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 from pandas.io.common import get_handle
 
 from rlike import _checks
+from rlike._data.columns import CLASSES
 from rlike._data.layout import WHITESPACE
 from rlike._data.table import Options, read_text
 
@@ -24,16 +26,27 @@ def _character(name: str, value: object) -> Any:
 
 
 def _strings(name: str, value: Any) -> list[str]:
-    if value is None:
-        raise TypeError(f"{name} must hold strings, not None")
+    if value is None or isinstance(value, bytes):
+        raise TypeError(f"{name} must hold strings, not {type(value).__name__}")
     return [str(item) for item in (value if pd.api.types.is_list_like(value) else [value])]
+
+
+def _classes(name: str, value: Any) -> Any:
+    """By column name or by position; None leaves a column's type to its cells."""
+
+    def checked(kind: Any) -> str | None:
+        return None if kind is None else _checks.choice(name, kind, CLASSES)
+
+    if isinstance(value, Mapping):
+        return {key: checked(kind) for key, kind in value.items()}
+    return [checked(kind) for kind in (value if pd.api.types.is_list_like(value) else [value])]
 
 
 def _options(default_sep: str, given: dict[str, Any]) -> Options:
     def optional(check: Any, name: str) -> Any:
         return None if given[name] is None else check(name, given[name])
 
-    if given["header"] is not None and not isinstance(given["header"], bool):
+    if given["header"] is not None and not isinstance(given["header"], (bool, np.bool_)):
         raise TypeError("header must be True or False; to start at a later line, pass skip")
     if not isinstance(given["quote"], str):
         raise TypeError(f"quote must be a string, not {type(given['quote']).__name__}")
@@ -41,7 +54,7 @@ def _options(default_sep: str, given: dict[str, Any]) -> Options:
         raise ValueError("dec must be one ASCII symbol, not ''")
     nrows = optional(_checks.whole_number, "nrows")
     return Options(
-        header=given["header"],
+        header=optional(_checks.flag, "header"),
         sep=optional(_character, "sep"),
         default_sep=WHITESPACE if given["dec"] == default_sep else default_sep,
         quote=given["quote"],
@@ -49,6 +62,8 @@ def _options(default_sep: str, given: dict[str, Any]) -> Options:
         row_names=given["row_names"],
         col_names=optional(_strings, "col_names"),
         na_strings=_strings("na_strings", given["na_strings"]),
+        col_classes=optional(_classes, "col_classes"),
+        blank_lines_skip=_checks.flag("blank_lines_skip", given["blank_lines_skip"]),
         nrows=nrows if nrows and nrows > 0 else None,  # R ignores the others.
         skip=_checks.whole_number("skip", given["skip"], 0, 2**31),
         check_names=_checks.flag("check_names", given["check_names"]),
@@ -67,6 +82,8 @@ def _text_of(file: Source, encoding: str) -> str:
         raise ValueError(
             f"file is not in {encoding}; pass its encoding, such as 'cp1252' or 'utf-16'"
         ) from error
+    except LookupError as error:
+        raise ValueError(f"encoding must name a known encoding, not {encoding!r}") from error
 
 
 def _read(default_sep: str, given: dict[str, Any]) -> pd.DataFrame:
@@ -96,11 +113,13 @@ def read_csv(
     row_names: int | str | Sequence[object] | None = None,
     col_names: Sequence[str] | None = None,
     na_strings: str | Sequence[str] = "NA",
+    col_classes: str | Sequence[str | None] | Mapping[str, str] | None = None,
     nrows: int | None = None,
     skip: int = 0,
     check_names: bool = True,
     fill: bool | None = None,
     strip_white: bool = False,
+    blank_lines_skip: bool = True,
     comment_char: str = "",
     strings_as_factors: bool = False,
     encoding: str = "utf-8-sig",
@@ -132,6 +151,10 @@ def read_csv(
         Names to use for the columns.
     na_strings : str or sequence of str
         The cells that mean a missing value.
+    col_classes : str, sequence or dict, optional
+        Types for the columns, by position (recycled) or by name: "character", "numeric",
+        "integer", "logical", "factor", "Date", or "NULL" to leave a column out. None lets the
+        cells decide.
     nrows, skip : int
         The most rows to read, and the lines to pass over first.
     check_names : bool
@@ -140,6 +163,8 @@ def read_csv(
         Whether a short line is padded or is an error. By default it is padded, with a warning.
     strip_white : bool
         Whether to remove the spaces around text.
+    blank_lines_skip : bool
+        Whether to leave out blank lines and, with a warning, rows whose cells are all empty.
     comment_char : str
         The character that starts a comment, if any.
     strings_as_factors : bool
@@ -174,11 +199,13 @@ def read_table(
     row_names: int | str | Sequence[object] | None = None,
     col_names: Sequence[str] | None = None,
     na_strings: str | Sequence[str] = "NA",
+    col_classes: str | Sequence[str | None] | Mapping[str, str] | None = None,
     nrows: int | None = None,
     skip: int = 0,
     check_names: bool = True,
     fill: bool = False,
     strip_white: bool = False,
+    blank_lines_skip: bool = True,
     comment_char: str = "#",
     strings_as_factors: bool = False,
     encoding: str = "utf-8-sig",

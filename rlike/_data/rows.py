@@ -14,6 +14,7 @@ from rlike._frames import (
     is_frame,
     is_partitioned,
     is_sparse,
+    library_of,
     require_same_order,
 )
 from rlike._warn import warn
@@ -29,7 +30,10 @@ def _index_values(i: Any, name: str) -> tuple[np.ndarray, np.ndarray | None]:
         raise TypeError(f"{name} cannot be a slice; R's a:b is range(a, b + 1)")
     if isinstance(getattr(i, "dtype", None), pd.CategoricalDtype):
         raise TypeError(f"{name} must hold row numbers or booleans, not a factor")
-    values = np.asarray(i).ravel(order="F")
+    try:
+        values = np.asarray(i).ravel(order="F")
+    except ValueError:
+        raise ValueError(f"{name} must be a flat sequence of row numbers or booleans") from None
     if values.dtype.kind in "biu":
         return values, None
     kind = pd.api.types.infer_dtype(values, skipna=True)
@@ -121,6 +125,8 @@ def _array_rows(x: np.ndarray, positions: np.ndarray, absent: np.ndarray) -> np.
 
 def _foreign_rows(x: Any, positions: np.ndarray, absent: np.ndarray) -> Any:
     """Rows of a polars or pyarrow frame, as another of its kind."""
+    if library_of(x) == "pyarrow":
+        return x.take(np.ma.masked_array(positions, absent))
     import narwhals as nw
 
     frame = nw.from_native(x, eager_only=True)

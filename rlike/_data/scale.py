@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike._frames import as_floats, as_matrix, as_vector, is_frame
+from rlike._frames import as_floats, as_frame, as_matrix, as_vector, is_frame
 
 
 class _PerColumn(tuple[float, ...]):
@@ -21,6 +21,8 @@ def _given(name: str, values: Any, names: tuple[str, ...] | None, width: int) ->
     """A number per column: by name if both sides have names, otherwise by position."""
     if isinstance(values, Mapping):
         values = pd.Series(values)
+    elif is_frame(values) and len(values) == 1:  # What polars' mean() and std() return.
+        values = as_frame(values, name).iloc[0]
     named = isinstance(values, pd.Series) and values.index.inferred_type == "string"
     if names and named and tuple(values.index) != names:
         if absent := [column for column in names if column not in values.index]:
@@ -62,12 +64,11 @@ def _standardise(
     return out, centre, spread
 
 
-def _like_frame(x: Any, values: np.ndarray) -> Any:
+def _like_frame(x: Any, values: np.ndarray, names: Any) -> Any:
     """The values as a polars or pyarrow frame like x."""
     import narwhals as nw
 
-    frame = nw.from_native(x, eager_only=True)
-    result = nw.from_numpy(values, frame.columns, backend=frame.implementation)
+    result = nw.from_numpy(values, list(names), backend=nw.get_native_namespace(nw.from_native(x)))
     return result.with_columns(nw.all().fill_nan(None)).to_native()
 
 
@@ -114,7 +115,7 @@ def scale(x: Any, center: bool | ArrayLike = True, scale: bool | ArrayLike = Tru
             out, index, names if isinstance(x, Mapping) else x.columns, copy=False
         )
     elif is_frame(x):
-        return _like_frame(x, out)
+        return _like_frame(x, out, names)
     else:
         return out[:, 0] if np.ndim(x) == 1 else out
     for key, used in (("scaled:center", centre), ("scaled:scale", spread)):

@@ -9,13 +9,15 @@ import pandas as pd
 
 from rlike import _checks
 from rlike._data import layout
-from rlike._data.columns import convert_text, number_pattern, parse_body
+from rlike._data.columns import as_class, convert_text, number_pattern, parse_body
 from rlike._data.factor import to_factor
 from rlike._data.layout import WHITESPACE, Record
+from rlike._data.misread import UNMEANT, why_misread
 from rlike._data.names import make_names
 from rlike._warn import warn
 
 _CELLS_TO_INSPECT = 100
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum)\W*", re.IGNORECASE)
 _ROW_NUMBER = re.compile("[1-9][0-9]{0,8}")
 
 
@@ -31,6 +33,8 @@ class Options:
     row_names: object
     col_names: Sequence[str] | None
     na_strings: list[str]
+    col_classes: list[str | None] | dict[str, str | None] | None
+    blank_lines_skip: bool
     nrows: int | None
     skip: int
     check_names: bool
@@ -118,8 +122,8 @@ def _check_widths(rows: Iterable[Record], width: int, offset: int, options: Opti
 
 
 def _parse(
-    body: str, head: list[Record], width: int, sep: str, dec: str, named: bool, offset: int,
-    options: Options,
+    body: str, head: list[Record], width: int, sep: str, dec: str, keep_text: set[int],
+    offset: int, options: Options,
 ) -> pd.DataFrame:  # fmt: skip
     """The body's cells; `head` has its first records, and `offset` lines come before it."""
 
@@ -137,7 +141,8 @@ def _parse(
             dec=dec,
             na_strings=options.na_strings,
             nrows=options.nrows,
-            keep_text={0} if named else set(),
+            keep_text=keep_text,
+            skip_blank_lines=options.blank_lines_skip,
         )
     except pd.errors.ParserError as error:
         if "EOF inside string" in str(error):
@@ -163,19 +168,55 @@ def _warn_of_numbers_as_text(name: str, column: pd.Series, dec: str) -> None:
         )
 
 
+def _warn_of_totals(frame: pd.DataFrame) -> None:
+    labels = frame[0].to_numpy()
+    if len(labels) > 2 and _TOTAL.fullmatch(str(labels[-1])) and labels[-1] not in labels[:-1]:
+        warn(
+            f"the last row, {labels[-1]!r}, is read as data; "
+            f"pass nrows={len(labels) - 1} if it sums up the others"
+        )
+
+
+def _as_factor(column: pd.Series) -> pd.Categorical:
+    factor = to_factor(column)
+    if why_misread(factor.categories.tolist(), is_text=False):
+        return factor.rename_categories(factor.categories.rename(UNMEANT))
+    return factor
+
+
+def _classes(names: list[str], named: bool, options: Options) -> dict[int, str]:
+    """What `col_classes` asks for, by position. As in R, a column of row names counts."""
+    given = options.col_classes
+    if not given:
+        return {}
+    if isinstance(given, dict):
+        if unknown := [name for name in given if name not in names]:
+            raise ValueError(f"col_classes names {unknown[0]!r}, which is not among {names[:20]}")
+        return {j + named: kind for j, name in enumerate(names) if (kind := given.get(name))}
+    width = len(names) + named
+    if len(given) > width:
+        raise ValueError(f"col_classes has {len(given)} classes for {width} columns")
+    return {j: kind for j in range(width) if (kind := given[j % len(given)])}
+
+
 def _convert_text_columns(
-    frame: pd.DataFrame, names: list[str], dec: str, named: bool, options: Options
-) -> None:
+    frame: pd.DataFrame, names: list[str], classes: dict[int, str], dec: str, named: bool,
+    options: Options,
+) -> None:  # fmt: skip
     for j, dtype in enumerate(frame.dtypes.tolist()):
         if dtype.kind != "O":
             continue
         cells = frame[j].to_numpy()
+        if j in classes:
+            text = convert_text(cells, dec, options.na_strings, options.strip_white, as_text=True)
+            frame.isetitem(j, as_class(text, classes[j], dec, names[j]))
+            continue
         if named and not j and not all(map(_ROW_NUMBER.fullmatch, cells)):
             continue  # Row names such as 007 stay as they are.
         column = convert_text(cells, dec, options.na_strings, options.strip_white)
         if column.dtype.kind == "O":
             _warn_of_numbers_as_text(names[j], column, dec)
-            column = to_factor(column) if options.strings_as_factors else column
+            column = _as_factor(column) if options.strings_as_factors else column
         frame.isetitem(j, column)
 
 
@@ -234,9 +275,21 @@ def read_text(text: str, options: Options) -> pd.DataFrame:
         names = list(options.col_names)
     names = make_names(names) if options.check_names else names
 
+    classes = _classes(names, named, options)
+    offset += options.skip
+
+    if options.blank_lines_skip:
+        body, empty = layout.without_empty_rows(body, sep, options.nrows)
+        if empty:
+            head = layout.first_records(body, sep)[: options.nrows]
+            warn(
+                f"{len(empty)} empty row{'s are' if empty[1:] else ' is'} left out, from line "
+                f"{offset + empty[0]}; R reads such rows as data, as blank_lines_skip=False does"
+            )
     guess_dec = options.sep is None and sep != ","
     dec = options.dec or (layout.guess_decimal_mark(head) if guess_dec else ".")
-    frame = _parse(body, head, len(names) + named, sep, dec, named, options.skip + offset, options)
+    keep_text = {0, *classes} if named else set(classes)
+    frame = _parse(body, head, len(names) + named, sep, dec, keep_text, offset, options)
 
     row_names = options.row_names
     if named and all(row.fields[-1] == "" for row in head) and frame.iloc[:, -1].isna().all():
@@ -249,7 +302,10 @@ def read_text(text: str, options: Options) -> pd.DataFrame:
     if named:
         names = ["row.names", *names]
         row_names = 1 if row_names is None else row_names
-    _convert_text_columns(frame, names, dec, named, options)
+    _warn_of_totals(frame)
+    _convert_text_columns(frame, names, classes, dec, named, options)
     frame.columns = names
+    if "NULL" in classes.values():
+        frame = frame.iloc[:, [classes.get(j) != "NULL" for j in range(len(names))]]
     frame = frame if row_names is None else _row_index(frame, row_names)
     return frame.copy()  # One block per type, which later operations need to be quick.

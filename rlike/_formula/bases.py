@@ -139,8 +139,11 @@ def _is_raw(settings: dict[str, Value]) -> bool:
 
 def _knots(
     x: Value, df: Value | None, fixed: int, knots: Value | None, boundary: Value | None
-) -> np.ndarray:
-    """The boundary knots with the inner ones between. `fixed` of the `df` columns need no knot."""
+) -> tuple[np.ndarray, tuple[int, int]]:
+    """The boundary knots with the inner ones between, and how many knots lie below and above.
+
+    `fixed` of the `df` columns need no knot.
+    """
     if boundary is None:
         values = _observed(vector(x))
         low, high = values.min(), values.max()
@@ -161,12 +164,15 @@ def _knots(
             inner = _off_boundary(quantiles(inside, np.linspace(0, 1, count + 2)[1:-1]), low, high)
     if len(inner) > MAX_KNOTS:
         raise ValueError(f"a spline takes at most {MAX_KNOTS:,} knots")
-    if len(outside := inner[~((inner >= low) & (inner <= high))]):
-        raise ValueError(
-            f"the knot {outside[0]:g} is outside the range {low:g} to {high:g}; "
-            "leave it out, or widen Boundary.knots"
+    if not np.isfinite(inner).all():
+        raise ValueError("knots must be finite")
+    below, above = int((inner < low).sum()), int((inner > high).sum())
+    if below or above:
+        warn(
+            f"the spline's knot {inner[0 if below else -1]:g} is outside the range {low:g} to "
+            f"{high:g}, so a column is empty or aliased; leave it out, or widen Boundary.knots"
         )
-    return np.array([low, *inner, high])
+    return np.array([low, *inner[below : len(inner) - above], high]), (below, above)
 
 
 def _off_boundary(inner: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -205,15 +211,25 @@ def _learn_bs(
     Boundary_knots: Value | None = None,
 ) -> Callable[[Value], Value]:
     order, keep_first = one_whole("degree", degree, 1, MAX_DEGREE), one_flag("intercept", intercept)
-    return partial(_bs, _knots(x, df, order + keep_first, knots, Boundary_knots), order, keep_first)
+    return partial(
+        _bs, *_knots(x, df, order + keep_first, knots, Boundary_knots), order, keep_first
+    )
 
 
-def _bs(knots: np.ndarray, degree: int, keep_first: bool, x: Value) -> Value:
+def _bs(
+    knots: np.ndarray, outside: tuple[int, int], degree: int, keep_first: bool, x: Value
+) -> Value:
     values = vector(x)
     if ((values < knots[0]) | (values > knots[-1])).any():
         warn("some values lie beyond the boundary knots of bs(), where the basis is unreliable")
-    width = len(knots) + degree - 2 + keep_first
-    return _numbered(_in_chunks(lambda v: _b_splines(knots, degree, v)[:, -width:], values, width))
+    width = len(knots) + sum(outside) + degree - 2 + keep_first
+
+    def basis(chunk: np.ndarray) -> np.ndarray:
+        inside = _b_splines(knots, degree, chunk)
+        # Each knot outside the boundary adds a function that is 0 within it.
+        return (np.pad(inside, ((0, 0), outside)) if any(outside) else inside)[:, -width:]
+
+    return _numbered(_in_chunks(basis, values, width))
 
 
 def _learn_ns(
@@ -224,7 +240,7 @@ def _learn_ns(
     Boundary_knots: Value | None = None,
 ) -> Callable[[Value], Value]:
     skipped = 0 if one_flag("intercept", intercept) else 1
-    points = _knots(x, df, 2 - skipped, knots, Boundary_knots)
+    points, outside = _knots(x, df, 2 - skipped, knots, Boundary_knots)
     if points[1] == points[0] or points[-2] == points[-1]:
         raise ValueError("an inner knot falls on a boundary knot; use fewer, or give knots")
     # A spline's derivative is a spline with differenced coefficients, and its value at each
@@ -240,8 +256,10 @@ def _learn_ns(
             np.array([first, -first - second, second]) * 2 / (near - edge)
         )
     # The natural splines are those with no curvature at the boundaries.
-    natural = np.zeros((len(points) + 2, len(points) - skipped))
-    natural[skipped:] = np.linalg.qr(curvatures.T[skipped:], mode="complete").Q[:, 2:]
+    conditions = np.pad(curvatures.T, (outside, (0, 0)))
+    natural = np.zeros((len(conditions), len(conditions) - 2 - skipped))
+    natural[skipped:] = np.linalg.qr(conditions[skipped:], mode="complete").Q[:, 2:]
+    natural = natural[outside[0] :][: len(points) + 2]
     return partial(_ns, points, natural, slopes @ natural)
 
 

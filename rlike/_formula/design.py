@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rlike._data.misread import MANY_NUMBERS, UNMEANT, why_misread
 from rlike._formula.blueprint import Blueprint, Design, as_levels, complete_rows
 from rlike._formula.contrasts import contrast_argument
 from rlike._formula.encode import PlainColumns
 from rlike._formula.evaluate import Evaluator, Result
 from rlike._formula.layout import lay_out
-from rlike._formula.misread import check_misread_numbers
 from rlike._formula.parser import parse_formula
 from rlike._formula.recipes import abridged
-from rlike._formula.syntax import quote_name
+from rlike._formula.syntax import Node, quote_name
 from rlike._formula.table import Table, from_python, suggestion
 from rlike._formula.terms import Terms, expand_terms
 from rlike._formula.values import (
@@ -29,7 +29,7 @@ from rlike._formula.values import (
     length,
     take,
 )
-from rlike._frames import index_of
+from rlike._frames import as_frame, index_of, is_frame
 from rlike._warn import warn
 
 __all__ = ["Blueprint", "Design", "build_design"]
@@ -60,7 +60,7 @@ def build_design(
     values = {i: result.value for i, result in results.items()}
     kept = _kept_rows(complete_rows(plain, list(values.values()), usable), subset)
     if kept is not None:
-        if not len(kept) and any(isinstance(value, Factor) for value in values.values()):
+        if not len(kept):
             _explain_no_rows(terms, plain, values)
         values = {i: take(value, kept) for i, value in values.items()}
     factors = _settle_levels(terms, values, drop_unused_levels)
@@ -90,7 +90,12 @@ def rows_of_env(formula: str, env: Mapping[str, Any]) -> pd.DataFrame:
     given = {name: env[name] for name in names if name in env and not callable(env[name])}
     if not given:
         raise TypeError("data is missing: pass a data frame, or the formula's variables in env")
-    lengths = {name: length(from_python(value, f"env[{name!r}]")) for name, value in given.items()}
+    lengths = {
+        name: len(as_frame(value))
+        if is_frame(value)
+        else length(from_python(value, f"env[{name!r}]"))
+        for name, value in given.items()
+    }
     rows = max(lengths.values())
     labelled = (index_of(given[name]) for name in given if lengths[name] == rows)
     return pd.DataFrame(index=next((i for i in labelled if i is not None), range(rows)))
@@ -120,13 +125,15 @@ def _kept_rows(complete: np.ndarray, subset: np.ndarray | None) -> np.ndarray | 
 
 
 def _explain_no_rows(terms: Terms, plain: PlainColumns, values: Mapping[int, Value]) -> None:
-    """Says why no rows are left, before a factor without levels takes the blame."""
-    empty = [terms.variables[i].text for i, value in values.items() if is_missing(value).all()]
-    empty += [name for name in plain.names if plain.table.is_missing(name).all()]
+    """Names an empty column, or says that no rows are left before a factor takes the blame."""
+    empty = [name for name in plain.names if plain.table.is_missing(name).all()]
+    if not empty and not any(isinstance(value, Factor) for value in values.values()):
+        return
+    empty += [terms.variables[i].text for i, value in values.items() if is_missing(value).all()]
     cause = (
         f"{abridged(empty[0])} is missing in every row" if empty else "each is missing or left out"
     )
-    raise ValueError(f"no rows are left: {cause}")
+    raise ValueError(f"no complete rows are left: {cause}")
 
 
 def _settle_levels(terms: Terms, values: Mapping[int, Value], drop: bool) -> dict[int, Factor]:
@@ -139,12 +146,27 @@ def _settle_levels(terms: Terms, values: Mapping[int, Value], drop: bool) -> dic
             factors[i] = as_levels(value)
         elif isinstance(value, Factor) and (i in terms.used or is_response):
             factor = as_factor(value)
-            if node.kind == "name" and not is_response:
-                check_misread_numbers(node.head, factor.levels, value.is_text)
+            if not is_response:
+                check_misread_numbers(node, factor, value.is_text)
             factors[i] = drop_unused(factor) if drop else factor
             if factor.contrast is not None and factors[i].contrast is None:
                 warn(f"the contrasts of {abridged(node.text)} are dropped, since it lacks a level")
     return factors
+
+
+def check_misread_numbers(node: Node, factor: Factor, is_text: bool) -> None:
+    """An error for text, and for a reader's factor. Any other Categorical may be meant."""
+    is_unmeant = is_text or getattr(factor.categories, "name", None) == UNMEANT
+    if node.kind not in ("name", "member") or not (is_unmeant or len(factor.levels) > MANY_NUMBERS):
+        return
+    if cause := why_misread(factor.levels, is_text):
+        message = (
+            f"column {node.head!r} looks numeric but is text, with values such as {cause}, "
+            f"or write factor({node.text}) if a level for each value is meant"
+        )
+        if is_unmeant:
+            raise ValueError(message)
+        warn(message)
 
 
 def _set_contrasts(terms: Terms, factors: dict[int, Factor], contrasts: Mapping[str, Any]) -> None:

@@ -74,6 +74,17 @@ def _log(x: Value, base: Value | None = None) -> Value:
     return elementwise(np.divide, _maths("log", x), _maths("log", base))
 
 
+def _factorial(x: Value) -> Value:
+    return _maths("gamma", vector(x) + 1)
+
+
+def _find_interval(x: Value, vec: Value) -> Integers:
+    values, edges = vector(x), vector(vec)
+    if np.isnan(edges).any() or (edges[1:] < edges[:-1]).any():
+        raise ValueError("vec must be sorted and have no NA")
+    return Integers(np.where(np.isnan(values), np.nan, edges.searchsorted(values, "right")))
+
+
 def _round(x: Value, digits: Value | int = 0) -> Value:
     places = one_whole("digits", digits, -300, 300)
     return elementwise(partial(round_to, digits=places) if places else np.rint, x)
@@ -119,6 +130,10 @@ def without_levels(value: Value) -> Value:
     if isinstance(value, Factor) and not value.is_text:
         return Integers(level_numbers(value))
     return value
+
+
+def _unclass(x: Value) -> Value:
+    return x.values if isinstance(x, Time) else without_levels(x)
 
 
 def common_type(values: Sequence[Value], result: np.ndarray) -> Value:
@@ -256,6 +271,11 @@ FUNCTIONS = {
     **{name: Function(partial(_maths, name)) for name in [*_NUMPY_NAMES, *_SCIPY_NAMES]},
     "I": Function(identity),
     "offset": Function(identity),
+    "as.matrix": Function(identity),
+    "drop": Function(identity),
+    "unclass": Function(_unclass),
+    "factorial": Function(_factorial),
+    "findInterval": Function(_find_interval),
     "log": Function(_log, columns=2),
     "round": Function(_round),
     "signif": Function(_signif),

@@ -13,6 +13,7 @@ from rlike._formula import (
     contrasts,
     elementwise,
     factors,
+    indexing,
     operators,
     summaries,
     survival,
@@ -34,8 +35,8 @@ from rlike._formula.recipes import (
 )
 from rlike._formula.syntax import Node
 from rlike._formula.table import Table, from_python, suggestion
-from rlike._formula.values import Integers, Logical, Value, array_of, length, text
-from rlike._frames import require_same_order
+from rlike._formula.values import Integers, Logical, Matrix, Value, array_of, length, text
+from rlike._frames import as_frame, is_frame, require_same_order
 
 FUNCTIONS = {
     name: function
@@ -109,6 +110,10 @@ class Evaluator:
                 return self.apply(node, partial(operators.apply_prefix, node.head), [operand])
             case "chain":
                 return self.chain(node)
+            case "index":
+                return self.index(node)
+            case "member":
+                return self.member(node)
         return self.call(node)
 
     def name(self, name: str) -> Result:
@@ -136,6 +141,39 @@ class Evaluator:
         require_same_order(given, f"env[{name!r}]", self.table.frame.index, "data")
         return Result(value, Column(name, prototype(value)))
 
+    def member(self, node: Node) -> Result:
+        """`df$x`, for a frame in `env`."""
+        owner, column = (arg.head for arg in node.args)
+        if not is_frame(self.env.get(owner)):
+            raise ValueError(
+                f"the formula uses {node.text}, but env has no frame {owner!r}; write the column's "
+                "name alone, as x for df$x, and pass the frame as data"
+            )
+        table = Table(as_frame(self.env[owner], f"env[{owner!r}]"))
+        if column not in table.positions:
+            raise ValueError(f"{owner} has no column {column!r}{suggestion(column, table.names)}")
+        series = table.frame.iloc[:, table.positions[column]]
+        require_same_order(series, node.text, self.table.frame.index, "data")
+        return _constant(from_python(series, node.text))
+
+    def index(self, node: Node) -> Result:
+        """Picking columns, and looking up each row's value, can be done again on new data."""
+        target = self.evaluate(node.args[0])
+        rows, *columns = (None if a.kind == "blank" else self.evaluate(a) for a in node.args[1:])
+        if columns and columns[0] is not None:
+            self.use_whole(node, [columns[0]])
+            pick = partial(indexing.matrix_columns, index=columns[0].value)
+            target = self.apply(node, pick, [target])
+        if rows is None:
+            return target
+        is_table = not columns and not target.is_column and not self.is_per_row(target.value)
+        if is_table and rows.is_column and not isinstance(rows.value, Logical):
+            return self.apply(node, partial(indexing.look_up, target.value), [rows])
+        self.use_whole(node, [target, rows])
+        has_columns = columns and (columns[0] is None or isinstance(target.value, Matrix))
+        function = indexing.matrix_rows if has_columns else indexing.elements
+        return _constant(run_within(node.text, function, target.value, rows.value))
+
     def is_per_row(self, value: Value) -> bool:
         return length(value) == self.table.rows
 
@@ -146,6 +184,8 @@ class Evaluator:
         if not self.is_per_row(result.value):
             count, rows = length(result.value), self.table.rows
             hint = "; to test against several values, use %in%" if "==" in within.tags else ""
+            if node.kind == "index" and count > 1:
+                hint = "; to fit on some rows, pass those rows as data, or use subset"
             raise ValueError(
                 f"{abridged(node.text)} has {count} value{'s' * (count != 1)}, "
                 f"but the data has {rows} rows{hint}"
@@ -199,7 +239,9 @@ class Evaluator:
             return self.evaluate(node.args[0])
         if name not in FUNCTIONS:
             short = name.rpartition(".")[2]
-            hint = suggestion(short if short in FUNCTIONS else name, list(FUNCTIONS))
+            hint = suggestion(short if short in FUNCTIONS else name, list(FUNCTIONS), 0.75)
+            if name == "strata":
+                hint = "; pass the column's name as the argument strata"
             raise ValueError(
                 f"the formula calls {name}(), which is neither built in nor a function in env{hint}"
             )
@@ -209,7 +251,7 @@ class Evaluator:
         given = {
             parameter: self.setting(parameter, node.args[i])
             for parameter, i in named.items()
-            if not _is_unset(node, function, parameter, node.args[i])
+            if not _is_unset(function, parameter, node.args[i])
         }
         if name == "poly" and len(inputs) == 2 and not inputs[1].is_column:
             given["degree"] = inputs.pop()  # As in poly(x, 3).
@@ -264,13 +306,9 @@ class Evaluator:
         """Called before `node` looks at all the rows of these inputs. In memory, it may."""
 
 
-def _is_unset(call: Node, function: Function, parameter: str, arg: Node) -> bool:
+def _is_unset(function: Function, parameter: str, arg: Node) -> bool:
     """NULL leaves a setting at its default, except that `exclude = NULL` has a meaning."""
-    if arg.text != "NULL":
-        return False
-    if parameter == "exclude":
-        raise ValueError(f"in {abridged(call.text)}: to make NA a level, write addNA(x)")
-    return function.is_optional(parameter)
+    return arg.text == "NULL" and parameter != "exclude" and function.is_optional(parameter)
 
 
 def _of_any_type(result: Result) -> Result:

@@ -9,6 +9,7 @@ import numpy as np
 from rlike._formula.arguments import Function, one_flag, one_number, one_string, one_whole
 from rlike._formula.elementwise import combine
 from rlike._formula.limits import MAX_GENERATED
+from rlike._formula.summaries import concatenate
 from rlike._formula.values import (
     NO_ROWS,
     Factor,
@@ -17,13 +18,16 @@ from rlike._formula.values import (
     Value,
     align,
     as_factor,
+    as_text,
     drop_unused,
+    is_missing,
     is_text,
     keep_levels,
     length,
     lookup,
     relabel,
     strings,
+    text,
     vector,
 )
 
@@ -45,6 +49,12 @@ def _learn_factor(
     is_ordered = is_ordered if ordered is None else one_flag("ordered", ordered)
     if levels is None and labels is None and exclude is None:
         return partial(_own_levels, is_ordered)
+    if exclude is not None and not is_missing(exclude).any():  # Then NA is a level like any other.
+        levels = None if levels is None else _na_as_level(as_text(levels))
+        or_na = concatenate(as_text(exclude), text([None]))
+        return partial(
+            _keeping_na, _learn_factor(_na_as_level(x), levels, labels, or_na, is_ordered)
+        )
     excluded = set() if exclude is None else set(strings(exclude))
     names = drop_unused(as_factor(x)).levels if levels is None else _present(levels)
     kept = tuple(name for name in names if name not in excluded)
@@ -58,6 +68,14 @@ def _learn_factor(
     label_of: dict[str, str | None] = dict.fromkeys(filter(None, excluded))
     label_of |= dict(zip(kept, spelled, strict=True))
     return partial(_given_levels, label_of, levels is not None, is_ordered)
+
+
+def _na_as_level(x: Value) -> Factor:
+    return drop_unused(_add_na(x))
+
+
+def _keeping_na(make_factor: Callable[[Value], Factor], x: Value) -> Factor:
+    return make_factor(_na_as_level(x))
 
 
 def _own_levels(ordered: bool, x: Value) -> Factor:

@@ -22,8 +22,8 @@ _PACKAGES = ("base", "stats", "splines", "survival")
 
 # What to write in place of syntax that a formula here does not take.
 _ADVICE = {
-    "$": "write the column's name alone, as x for df$x, and pass the frame as data",
-    "[": "indexing is not supported; name a column, or pass the values in env",
+    "$": "only the name of a frame can stand before it",
+    "[": "[[ is not supported; write x[i] or df$x",
     "{": "use round brackets",
     "=": "compare with ==",
     "<-": "to compare with a negative number, write < - with a space",
@@ -122,6 +122,9 @@ class _Parser:
         self.depth += 1
         self.check_depth(self.depth)
         node = self.operand()
+        while self.accept("["):
+            node = self.index(node)
+            self.check_depth(node.depth)
         while (level := self.binding()) > above:
             operands, operators = [node], list[str]()
             while self.binding() == level:
@@ -162,6 +165,10 @@ class _Parser:
         name = self.content(token)
         if self.next.text in ("::", ":::"):
             return self.qualified(token)
+        if self.accept("$"):
+            if self.next.kind not in ("name", "backticked"):
+                self.unexpected(self.next, "a column's name")
+            return syntax.member(syntax.name(name), syntax.name(self.content(self.take())))
         return self.call(name) if self.accept("(") else syntax.name(name)
 
     def qualified(self, package: _Token) -> Node:
@@ -187,6 +194,14 @@ class _Parser:
                 tags.append("")
             args.append(self.expression())
         return syntax.call(function, args, tags)
+
+    def index(self, target: Node) -> Node:
+        args = [target]
+        while len(args) == 1 or (len(args) == 2 and self.accept(",")):
+            args.append(syntax.BLANK if self.next.text in (",", "]") else self.expression())
+        if not self.accept("]"):
+            self.unexpected(self.next, "an operator or ]")
+        return syntax.index(args)
 
     def content(self, token: _Token) -> str:
         """A name or string without its quotes and escapes."""

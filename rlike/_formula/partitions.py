@@ -16,10 +16,14 @@ import pandas as pd
 
 from rlike._formula.arguments import Function
 from rlike._formula.blueprint import Blueprint, complete_rows
-from rlike._formula.design import build_design, checked_env, evaluate_variables
+from rlike._formula.design import (
+    build_design,
+    check_misread_numbers,
+    checked_env,
+    evaluate_variables,
+)
 from rlike._formula.evaluate import FACTOR_MAKERS, FUNCTIONS, Evaluator, Result
 from rlike._formula.limits import MAX_GENERATED
-from rlike._formula.misread import check_misread_numbers
 from rlike._formula.recipes import Recipe, abridged
 from rlike._formula.syntax import Node
 from rlike._formula.table import Table
@@ -71,6 +75,8 @@ class Surveyor:
         plain, results = evaluate_variables(self.terms, evaluator)
         complete = complete_rows(plain, [result.value for result in results.values()], usable)
         witnesses = [*evaluator.witnesses, _first(np.ones(len(frame))), _first(complete)]
+        if not complete.any():  # The error would name a column that is empty in the witnesses.
+            witnesses += [_first(~table.is_missing(name)) for name in plain.names]
         for value in table.read.values():
             witnesses.append(_first(~is_missing(value)))
             if isinstance(value, Time):
@@ -130,8 +136,7 @@ def _one_per_level(node: Node, value: Value, among: np.ndarray | None = None) ->
     rows = np.arange(len(factor.codes)) if among is None else np.flatnonzero(among)
     firsts = rows[~pd.Index(factor.codes[rows]).duplicated()]
     if len(firsts) > MAX_GENERATED:
-        if node.kind == "name":
-            check_misread_numbers(node.head, factor.levels, is_text(value))
+        check_misread_numbers(node, factor, is_text(value))
         raise ValueError(f"{abridged(node.text)} has over {MAX_GENERATED:,} levels, the limit")
     return firsts
 

@@ -26,6 +26,7 @@ from rlike._formula.values import (
     lookup,
     take,
     to_categorical,
+    with_array,
 )
 
 
@@ -109,7 +110,7 @@ def _conform(value: Value, like: Value, name: str) -> Value:
         ):
             return value
         if (missing := is_missing(value)).all():  # Then it has no type of its own.
-            return _with_values(like, np.full(len(missing), np.nan))
+            return with_array(like, np.full(len(missing), np.nan))
         is_zero_one = (
             describe(value) == "numeric" and np.isin(array_of(value)[~missing], (0, 1)).all()
         )
@@ -119,10 +120,6 @@ def _conform(value: Value, like: Value, name: str) -> Value:
         f"{name} was {describe(like)} in the fit, "
         f"but in the new data it is {describe(value)}{example_of(value)}"
     )
-
-
-def _with_values(like: Any, values: np.ndarray) -> Value:
-    return values if isinstance(like, np.ndarray) else replace(like, values=values)
 
 
 def prototype(value: Value) -> Value:

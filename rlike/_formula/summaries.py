@@ -166,8 +166,29 @@ def _rank(x: Value) -> np.ndarray:
     return pd.Series(vector(x)).rank().to_numpy(copy=True)
 
 
-def _cumsum(x: Value) -> np.ndarray:
-    return np.cumsum(vector(x))
+def _order(x: Value) -> Integers:
+    return Integers(np.argsort(vector(x), kind="stable") + 1.0)
+
+
+def _cumulative(operation: np.ufunc, x: Value) -> np.ndarray:
+    return operation.accumulate(vector(x))
+
+
+def _diff(x: Value, lag: Value | int = 1) -> np.ndarray:
+    values, gap = vector(x), one_whole("lag", lag, 1, MAX_SEQUENCE)
+    return values[gap:] - values[:-gap]
+
+
+def _head(x: Value, n: Value | int = 6) -> Value:
+    return take(x, slice(one_whole("n", n, -MAX_SEQUENCE, MAX_SEQUENCE)))
+
+
+def _tail(x: Value, n: Value | int = 6) -> Value:
+    return _rev(_head(_rev(x), n))
+
+
+def _seq_len(length_out: Value) -> Integers:
+    return Integers(np.arange(one_whole("length.out", length_out, 0, MAX_SEQUENCE)) + 1.0)
 
 
 def _seq_along(x: Value) -> Integers:
@@ -234,6 +255,7 @@ _SUMMARIES: dict[str, Callable[..., Value]] = {
     "min": partial(_pooled, np.min),
     "max": partial(_pooled, np.max),
     "sum": partial(_pooled, np.sum),
+    "prod": partial(_pooled, np.prod),
     "range": partial(_pooled, _range),
     "length": _length,
     "levels": _levels,
@@ -243,7 +265,15 @@ _SUMMARIES: dict[str, Callable[..., Value]] = {
     "rev": _rev,
     "rep": _rep,
     "rank": _rank,
-    "cumsum": _cumsum,
+    "order": _order,
+    "cumsum": partial(_cumulative, np.add),
+    "cumprod": partial(_cumulative, np.multiply),
+    "cummax": partial(_cumulative, np.maximum),
+    "cummin": partial(_cumulative, np.minimum),
+    "diff": _diff,
+    "head": _head,
+    "tail": _tail,
+    "seq_len": _seq_len,
     "seq_along": _seq_along,
     "matrix": _matrix,
 }

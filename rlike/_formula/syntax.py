@@ -33,7 +33,20 @@ _NAME = re.compile(NAME_PATTERN)
 _ESCAPED = str.maketrans({character: "\\" + letter for letter, character in ESCAPES.items()})
 _UNSPACED = {"/", "^", ":", "%%", "%/%"}
 
-Kind = Literal["name", "number", "integer", "string", "word", "call", "group", "prefix", "chain"]
+Kind = Literal[
+    "name",
+    "number",
+    "integer",
+    "string",
+    "word",
+    "call",
+    "group",
+    "prefix",
+    "chain",
+    "index",
+    "member",
+    "blank",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +124,18 @@ def call(function: str, args: Sequence[Node], tags: Sequence[str]) -> Node:
     return _parent("call", f"{spelling}({', '.join(parts)})", function, args, tags)
 
 
+BLANK = Node("blank", "")  # An index that is left out, as in x[, 1].
+
+
+def index(args: Sequence[Node]) -> Node:
+    """`args[0][args[1], ...]`."""
+    return _parent("index", f"{args[0].text}[{', '.join(a.text for a in args[1:])}]", "", args)
+
+
+def member(owner: Node, column: Node) -> Node:
+    return _parent("member", f"{owner.text}${column.text}", column.head, [owner, column])
+
+
 def group(inner: Node) -> Node:
     return _parent("group", f"({inner.text})", "", [inner])
 
@@ -131,6 +156,8 @@ def with_args(node: Node, args: Sequence[Node]) -> Node:
     match node.kind:
         case "call":
             return call(node.head, args, node.tags)
+        case "index":
+            return index(args)
         case "group":
             return group(args[0])
         case "prefix":

@@ -134,10 +134,10 @@ class Table:
         return self.rows * columns <= _TILE_CELLS
 
 
-def suggestion(name: str, options: Sequence[str]) -> str:
+def suggestion(name: str, options: Sequence[str], likeness: float = 0.5) -> str:
     """The end of a message about an unknown name: the nearest of the options, if one is near."""
     by_lowercase = {option.lower(): option for option in reversed(options)}
-    nearest = difflib.get_close_matches(name.lower()[:100], by_lowercase, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(name.lower()[:100], by_lowercase, n=1, cutoff=likeness)
     return f"; did you mean {by_lowercase[nearest[0]]!r}?" if nearest else ""
 
 

@@ -67,16 +67,21 @@ def array_of(value: Value) -> np.ndarray:
     return value.codes if isinstance(value, Factor) else value.values
 
 
+def with_array(value: Value, array: np.ndarray) -> Value:
+    """The same kind of value, with other numbers or codes."""
+    if isinstance(value, np.ndarray):
+        return array
+    return (
+        replace(value, codes=array) if isinstance(value, Factor) else replace(value, values=array)
+    )
+
+
 def length(value: Value) -> int:
     return len(array_of(value))
 
 
 def take(value: Value, rows: np.ndarray | slice) -> Value:
-    if isinstance(value, np.ndarray):
-        return value[rows]
-    if isinstance(value, Factor):
-        return replace(value, codes=value.codes[rows])
-    return replace(value, values=value.values[rows])
+    return with_array(value, array_of(value)[rows])
 
 
 def is_missing(value: Value) -> np.ndarray:

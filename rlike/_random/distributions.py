@@ -110,7 +110,8 @@ def runif(n: ArrayLike, min: ArrayLike = 0.0, max: ArrayLike = 1.0) -> np.ndarra
             fill_uniform(state, out, float(min), float(max) - float(min))
         return out
     low = _parameter("min", min, count, "finite", np.isfinite)
-    width = _parameter("max", max, count, "finite", np.isfinite) - low
+    with np.errstate(over="ignore"):
+        width = _parameter("max", max, count, "finite", np.isfinite) - low
     if (width < 0).any():
         raise ValueError("max must be at least min")
     return _stretched(runif, count, low, width)

@@ -35,9 +35,17 @@ def _lowest(draws: np.ndarray, strata: np.ndarray, wanted: np.ndarray) -> np.nda
     return chosen
 
 
+def _labels(values: ArrayLike, name: str) -> tuple[np.ndarray, np.ndarray]:
+    vector = as_vector(values, name)
+    try:
+        return pd.factorize(vector)
+    except TypeError as error:
+        raise TypeError(f"{name} must hold labels, such as numbers or text: {error}") from None
+
+
 def _group_codes(group: ArrayLike, y: ArrayLike, n: int) -> np.ndarray:
     require_same_order(group, "group", index_of(y), "y")
-    codes = pd.factorize(as_vector(group, "group"))[0]
+    codes = _labels(group, "group")[0]
     if codes.size != n:
         raise ValueError(f"group has {codes.size} values, but y has {n}")
     return codes
@@ -70,7 +78,7 @@ def sample_split(
     >>> r.sample_split(["a", "a", "a", "b", "b", "b"])
     array([ True,  True, False, False,  True,  True])
     """
-    codes, labels = pd.factorize(as_vector(y, "y"))
+    codes, labels = _labels(y, "y")
     n = codes.size
     if not n:
         raise ValueError("y is empty")

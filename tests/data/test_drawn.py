@@ -69,7 +69,7 @@ def assert_same_column(actual, expected):
 @pytest.mark.parametrize("left_out", [(), ("sep",)])
 @each_case("data/drawn_files")
 def test_readers_equal_r(case, left_out):
-    names = {"stringsAsFactors": "strings_as_factors"}
+    names = {"stringsAsFactors": "strings_as_factors", "colClasses": "col_classes"}
     options = {
         names.get(name, name.replace(".", "_")): value
         for name, value in case["options"].items()

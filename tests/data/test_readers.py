@@ -42,6 +42,41 @@ def test_a_separator_after_each_row_does_not_shift_the_columns():
         assert read("x,name,n\n1.5,a b,3,\n2.25,None,4,\n") == TABLE
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,name,n\n1.5,a b,3\n2.25,None,4\n" + ",,\n" * 80,
+        "x,name,n\n,,\n1.5,a b,3\n, ,\n2.25,None,4\n,,",
+        'x;name;n\r\n1,5;a b;3\r\n"";"";""\r\n2,25;None;4\r\n',
+        "x\tname\tn\n1.5\ta b\t3\n2.25\tNone\t4\n\t\t\n",
+    ],
+)
+def test_empty_rows_are_left_out(text):
+    with pytest.warns(UserWarning, match="empty row.*blank_lines_skip=False"):
+        frame = r.read_csv(text=text)
+    pd.testing.assert_frame_equal(frame, pd.DataFrame(TABLE))
+
+
+def test_empty_rows_that_stay():
+    assert read('a,b\n1,"x\n,\ny"\n')["b"] == ["x\n,\ny"]
+    assert read("a,b\n1,x\n,\n", nrows=1) == {"a": [1], "b": ["x"]}
+    kept = r.read_csv(text="a,b\n1,x\n,\n\n2,y\n", blank_lines_skip=False)
+    assert kept["a"].isna().tolist() == [False, True, True, False]
+    assert kept["b"].tolist() == ["x", "", "", "y"]
+
+
+def test_column_classes():
+    text = "zip,k,n,day,ok,note\n007,10,1,2024-01-31,true,a\n010,9,,2024/2/1,F,b\n"
+    frame = r.read_csv(
+        text=text, col_classes=["character", "factor", "integer", "Date", "logical", "NULL"]
+    )
+    assert frame.iloc[0].tolist() == ["007", "10", 1, pd.Timestamp("2024-01-31"), True]
+    assert [dtype.kind for dtype in frame.dtypes] == ["O", "O", "f", "M", "b"]
+    assert list(frame["k"].cat.categories) == ["10", "9"]
+    assert read(text, col_classes={"zip": "character"})["k"] == [10, 9]
+    assert read(text, col_classes="character")["n"] == ["1", ""]
+
+
 def test_paths_compression_buffers_and_encodings(tmp_path):
     text, expected = "é,b\n1,2\n", {"é": [1], "b": [2]}
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(text.encode()))
@@ -119,6 +154,7 @@ def test_a_title_gets_the_skip_that_works(title):
         ("a;b\n1,500;2\n", {}, "dec=','"),
         ("a;b\n1.5;2,5\n", {"dec": ","}, r"dec='\.'"),
         ("a;b\nx;y\n", {"sep": ","}, "sep=';'"),
+        ("a,b\nx,1\ny,2\nTotal,3\n", {}, "nrows=2"),
         ("a b\n1 2\n", {"header": None}, "header=True"),
     ],
 )
@@ -143,6 +179,10 @@ def test_doubtful_files_warn(text, options, message):
         ("a,b\n1,2\n", {"row_names": 0}, "from 1"),
         ("a,b\n1,2\n", {"row_names": "c"}, "not a column"),
         ("a,b\n1,2\n", {"col_names": ["a"]}, "col_names"),
+        ("a,b\n1,2\n3,?\n", {"col_classes": "numeric"}, "'b' numeric, but row 2 has '\\?'"),
+        ("a,b\n1,2\n", {"col_classes": {"c": "factor"}}, "names 'c'"),
+        ("a,b\n1,2\n", {"col_classes": "str"}, "col_classes must be one of"),
+        (b"a,b\n1,2\n", {}, "text must hold strings"),
         ("a,b\n1,2\n", {"header": 0}, "header must"),
         ("a,b\n1,2\n", {"sep": r"\s+"}, "sep must"),
         ("a,b\n1,2\n", {"dec": ""}, "dec must"),

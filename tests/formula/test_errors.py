@@ -35,7 +35,13 @@ def test_a_syntax_error_points_at_its_place():
         ("y ~ log(k", "a comma or )"),
         ("y ~ k ~ g", "one ~"),
         ("y ~ df$k", "as x for df$x"),
-        ("y ~ k[1]", "indexing is not supported"),
+        ("y ~ k[1]", "has 1 value, but the data has 4 rows"),
+        ("y[1:3] ~ k[1:3]", "pass those rows as data"),
+        ("y ~ k[[1]]", "[[ is not supported"),
+        ("y ~ g[, 1]", "expected numbers"),
+        ("y ~ cbind(k, y)[, 3]", "among the 2 columns"),
+        ("y ~ c(5, 6)[k - 9]", "must count from 1"),
+        ("y ~ k + strata(g)", "the argument strata"),
         ("y ~ unit price", "needs backticks"),
         ("y ~ `k", "never closed"),
         ("y ~ I(k % 2)", "the remainder is %%"),
@@ -61,7 +67,7 @@ def test_a_syntax_error_points_at_its_place():
         ("y ~ I(3)", "has 1 value, but the data has 4 rows"),
         ("y ~ I(k - quantile(weight, 0.5))", "add na.rm = TRUE"),
         ("y ~ poly(k, 3)", "less than the number of distinct values"),
-        ("y ~ bs(k, knots = 5)", "the knot 5 is outside"),
+        ("y ~ bs(k, knots = NA)", "knots must be finite"),
         ("y ~ cut(k, c(1, 1))", "breaks must differ"),
         ("y ~ relevel(factor(g), 'z')", "'z' is not among the levels"),
         ("y ~ offset(g)", "in offset(g): expected numbers"),
@@ -102,6 +108,10 @@ def test_bad_arguments(arguments, error, message):
         (["130", "?", "165", "150"], "?"),
         ([130, "n/a", 165.5, 150], "n/a"),
         (["1,5", "2", "2,25"], "1,5"),
+        (["980.5", "1,250.75", "870"], "1,250.75"),
+        (["1.5", "#DIV/0!", "2"], "#DIV/0!"),
+        ([f"${i}.50" for i in range(30)], "$0.50"),
+        ([f"1 {i}00,5" for i in range(10)] + list(map(str, range(20))), "1 000,5"),
         ([*map(str, range(20)), "unknown"], "unknown"),
         ([f"{i}.5" for i in range(10)], "0.5"),
     ],
@@ -113,13 +123,40 @@ def test_numbers_read_as_text(values, offender):
     assert r.model_matrix("~ factor(hp)", data).shape[1] == len(values)
 
 
+def test_a_readers_factor_of_misread_numbers_is_refused_until_it_is_meant():
+    data = r.read_csv(text="y,hp\n1,130\n2,?\n4,165\n3,150\n5,130", strings_as_factors=True)
+    for rows in (data, r.rows(data, -1).dropna()):
+        with pytest.raises(ValueError, match=r"'hp' looks numeric.*na_strings='\?'"):
+            r.lm("y ~ .", rows)
+    assert r.model_matrix("~ factor(hp)", data).shape[1] == 4
+    assert r.model_matrix("~ hp", data.assign(hp=r.factor(data["hp"]))).shape[1] == 4
+
+
+def test_an_empty_column_is_named():
+    data = r.read_csv(text="y,x,\n1,2,\n2,5,\n4,6,")
+    with pytest.raises(ValueError, match="X is missing in every row"):
+        r.lm("y ~ .", data)
+
+
+def test_columns_of_a_frame_in_env():
+    fit = r.lm("d$y ~ exp(d$k)", env={"d": DATA})
+    assert list(fit.coefficients.index) == ["(Intercept)", "exp(d$k)"]
+    assert list(fit.coefficients) == list(r.lm("y ~ exp(k)", DATA).coefficients)
+    with pytest.raises(ValueError, match=re.escape("lacks 'exp(d$k)'")):
+        fit.predict(DATA)
+    with pytest.raises(ValueError, match="did you mean 'weight'"):
+        r.model_matrix("~ d$wieght", env={"d": DATA})
+
+
 def test_numbers_read_as_a_factor():
     data = pd.DataFrame({"hp": pd.Categorical([*map(str, range(20)), "?"])})
     with pytest.warns(UserWarning, match="'hp' looks numeric"):
         assert r.model_matrix("~ hp", data).shape[1] == 21
 
 
-@pytest.mark.parametrize("values", [["0", "1", "2", "3+"], ["4", "6", "8"], ["1", "?"], ["a", "?"]])
+@pytest.mark.parametrize(
+    "values", [["0", "1", "2", "3+"], ["4", "6", "8"], ["1", "?"], ["a", "?"], ["5%", "10%", "20%"]]
+)
 def test_text_that_is_plausibly_levels(values):
     assert r.model_matrix("~ v", {"v": values}).shape[1] == len(values)
 
@@ -129,6 +166,7 @@ def test_text_that_is_plausibly_levels(values):
     [
         ("y ~ log(weight)", "NaNs produced by log() in 1 of 4 rows", [0, 3]),
         ("y ~ I(weight - mean(weight))", "add na.rm = TRUE", []),
+        ("y ~ ns(k, knots = 5)", "knot 5 is outside", [0, 1, 2, 3]),
         ("y ~ y + k", "also on the right side", [0, 1, 2, 3]),
         ("Surv(y, 2 * k, k > 1) ~ 1", "not after the start in 3 rows", [2]),
     ],

@@ -1,6 +1,8 @@
 """Other libraries' frames, and awkward arrays, give what plain pandas gives in every model."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -60,6 +62,66 @@ def test_other_frames_keep_level_order(convert):
     expected = r.model_matrix("y ~ .", DATA)
     pd.testing.assert_frame_equal(r.model_matrix("y ~ .", convert(DATA)), expected)
     assert list(r.knn_cv(convert(NUMBERS), convert(DATA)["f"]).cat.categories) == ["low", "high"]
+
+
+def test_polars_needs_no_pyarrow():
+    script = """if True:
+        import sys
+        sys.modules["pyarrow"] = None
+        import datetime, polars as pl, rlike as r
+        data = pl.DataFrame({
+            "y": [1.0, 3, 2, 5, 4, 7], "k": [1, None, 3, 4, 6, 5], "text": list("aabbab"),
+            "enum": pl.Series(list("uvuvvu"), dtype=pl.Enum(["v", "u"])),
+            "flag": [True, None, False, True, False, True],
+            "day": [datetime.date(2020, 1, day) for day in range(1, 7)],
+        }).with_columns(kind=pl.col("text").cast(pl.Categorical))
+        print(*r.model_matrix("y ~ 0 + k + .", data).columns)
+        print(r.lm("y ~ k", r.rows(data, -1), weights="y").predict(data).count())
+        print(r.rows(r.scale(data.select("y", "k")), 9).shape, len(r.factor(data["enum"])))
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    expected = ["k texta textb enumu flagTRUE day kindb", "5", "(1, 2) 6"]
+    assert done.stdout.splitlines() == expected, done.stderr
+
+
+def test_polars_keeps_time_zones_and_tolerates_unused_nested_columns():
+    times = pd.DataFrame({"t": pd.date_range("2020-01-01", periods=3, freq="h", tz="Asia/Tokyo")})
+    frame = pl.from_pandas(times).with_columns(
+        pair=pl.struct(a=1, b=2), wide=pl.lit(1, dtype=pl.Int128)
+    )
+    formula = "~ t + format(t, '%H')"
+    pd.testing.assert_frame_equal(r.model_matrix(formula, frame), r.model_matrix(formula, times))
+
+
+def test_the_index_that_pyarrow_saves_is_no_predictor():
+    rows = NUMBERS.iloc[[5, 1, 2, 9]]
+    table = pa.Table.from_pandas(rows)
+    pd.testing.assert_frame_equal(r.model_matrix("~ .", table), r.model_matrix("~ .", rows))
+    assert r.scale(table).column_names == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("convert", [pa.Table.from_pandas, pa.RecordBatch.from_pandas])
+def test_pyarrow_rows_past_the_end(convert):
+    assert r.rows(convert(DATA), [1, 99])["y"].to_pylist() == [Y[0], None]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"y": Y, "a": Y[:5]}, r"data\['a'\] has 5 values"),
+        ({"y": Y, "a": X}, r"data\['a'\] must be one column"),
+        ({"y": DATA.y[:30], "a": DATA.a[20:50]}, r"data\['a'\] has another index"),
+    ],
+)
+def test_a_dict_must_make_a_frame(columns, message):
+    with pytest.raises(ValueError, match=message):
+        r.lm("y ~ a", columns)
+
+
+@pytest.mark.parametrize("fit", [r.lm, r.regsubsets, r.glmnet])
+def test_weights_whose_sum_overflows(fit):
+    with pytest.raises(ValueError, match="weights are too large"):
+        fit(X, Y, weights=np.full(60, 1e308))
 
 
 def read_only(array):
