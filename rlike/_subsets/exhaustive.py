@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import comb, prod
+from math import comb, inf, prod
 
 import numpy as np
 
@@ -27,10 +27,32 @@ _MOST_AMPLIFICATION = 1e7
 _SUBSETS_PER_SPLIT = 10**5
 _MOST_SPLITS = 10**5
 _FEWEST_BIG_COLUMNS = 50  # As in leaps.
+# Without `really_big`, the operations that a wider search may take: those of about half an hour if
+# it should need far less, and those of a second if it could take hours, as it often does not.
+_MOST_OPERATIONS = 400_000 * _OPERATIONS_PER_ROUND
+_TRIAL_OPERATIONS = 400 * _OPERATIONS_PER_ROUND
+_HOPELESS_SUBSETS = 10**18
 
 
 def subset_count(width: int, largest: int) -> int:
     return sum(comb(width, size) for size in range(1, largest + 1))
+
+
+@dataclass
+class _Allowance:
+    """The operations left to a search. Unlike its time, they are the same on every machine."""
+
+    left: float
+    largest: int
+    width: int
+
+    def spend(self, operations: int) -> None:
+        self.left -= operations
+        if self.left < 0:
+            raise ValueError(
+                f"an exhaustive search for up to {self.largest} of {self.width} columns could take "
+                "hours; lower nvmax, choose another method, or pass really_big=True"
+            )
 
 
 @dataclass(frozen=True)
@@ -166,7 +188,14 @@ def _advance(ranking: Ranking, lanes: list[_Lane], step: Step, n_jobs: int | Non
         offer_all(ranking, own)
 
 
-def _run(ranking: Ranking, stack: Stack, step: Step, n_jobs: int | None, bar: Progress) -> None:
+def _run(
+    ranking: Ranking,
+    stack: Stack,
+    step: Step,
+    n_jobs: int | None,
+    bar: Progress,
+    allowance: _Allowance,
+) -> None:
     left = float(stack.sums[0, SHARE])
     lanes = [_Lane(stack, step(ranking, stack, 0, True))]
     if lanes[0].top >= 0 and ranking.rss.size <= _MOST_POOLED_SUBSETS:
@@ -175,7 +204,9 @@ def _run(ranking: Ranking, stack: Stack, step: Step, n_jobs: int | None, bar: Pr
     while any(lane.top >= 0 for lane in lanes):
         stop_if_abandoned()
         _share_out(lanes)
-        _advance(ranking, [lane for lane in lanes if lane.top >= 0], step, n_jobs)
+        busy = [lane for lane in lanes if lane.top >= 0]
+        allowance.spend(len(busy) * _OPERATIONS_PER_ROUND)
+        _advance(ranking, busy, step, n_jobs)
         before, left = left, sum(lane.share_left() for lane in lanes)
         bar.advance(before - left)
     bar.advance(left)
@@ -195,27 +226,34 @@ def _root(space: Space, largest: int, nbest: int) -> tuple[_Part, int]:
     return root, splits if fewest_parts <= splits else 0
 
 
-def could_take_hours(space: Space, largest: int, nbest: int) -> bool:
-    if space.width < _FEWEST_BIG_COLUMNS:
-        return False
-    root, _ = _root(space, largest, nbest)
+def _operations_allowed(root: _Part, largest: int) -> float:
+    """Without `really_big`."""
     width = len(root.factor.columns)
+    if width < _FEWEST_BIG_COLUMNS:
+        return inf
     count = subset_count(width, largest)
-    if width < _FEWEST_BIG_COLUMNS or count <= 10**11:
-        return False
+    if count <= 10**11:
+        return _MOST_OPERATIONS
     # The bounds prune far more where the design is well conditioned.
-    return (width > 64 and count > 10**13) or _products_stack(root, largest) is None
+    if (width <= 64 or count <= 10**13) and _products_stack(root, largest) is not None:
+        return _MOST_OPERATIONS
+    return _TRIAL_OPERATIONS if count < _HOPELESS_SUBSETS else 0
 
 
-def exhaustive(space: Space, ranking: Ranking, n_jobs: int | None, bar: Progress) -> None:
+def exhaustive(
+    space: Space, ranking: Ranking, really_big: bool, n_jobs: int | None, bar: Progress
+) -> None:
     """Fills `ranking` with the best subsets of each size. `bar` advances by 1 in all."""
     largest = len(ranking.limit) - 1
     root, splits_left = _root(space, largest, nbest=ranking.rss.shape[1])
+    allowed = inf if really_big else _operations_allowed(root, largest)
+    allowance = _Allowance(allowed, largest, space.width)
     parts = [root]
     while parts:
         stop_if_abandoned()
         part = parts.pop()
         _, z, free, rest = part.factor
+        allowance.spend(_OPERATIONS_PER_ROUND + 4 * len(free) ** 3)
         members = np.array([*part.inside, *free], dtype=np.intp)
         inside = len(part.inside)
         offer(ranking, members, inside, rest + z @ z)
@@ -224,9 +262,9 @@ def exhaustive(space: Space, ranking: Ranking, n_jobs: int | None, bar: Progress
         elif (stack := _products_stack(part, largest)) is not None:
             if len(members) <= largest:
                 offer(ranking, members, len(members), rest)
-            _run(ranking, stack, _products_step, n_jobs, bar)
+            _run(ranking, stack, _products_step, n_jobs, bar, allowance)
         elif splits_left and (position := _most_collinear(part.factor)) is not None:
             splits_left -= 1
             parts += part.split(position)
         else:
-            _run(ranking, _factor_stack(part, largest), _factor_step, n_jobs, bar)
+            _run(ranking, _factor_stack(part, largest), _factor_step, n_jobs, bar, allowance)

@@ -10,7 +10,7 @@ from rlike._kernels.subset_ranking import Ranking, empty_ranking
 from rlike._moments import Triangle, triangularise
 from rlike._progress import Progress
 from rlike._subsets import stepwise
-from rlike._subsets.exhaustive import could_take_hours, exhaustive
+from rlike._subsets.exhaustive import exhaustive
 from rlike._subsets.options import Options
 from rlike._subsets.space import Space, column_lengths, make_space
 
@@ -106,13 +106,8 @@ def _rank_subsets(space: Space, options: Options, n_jobs: int | None, bar: Progr
     if options.method != "exhaustive":
         getattr(stepwise, options.method)(space, ranking, options.nested, bar)
     elif largest:
-        if not options.really_big and could_take_hours(space, largest, nbest):
-            raise ValueError(
-                f"an exhaustive search for up to {largest} of {space.width} columns could take "
-                "hours; lower nvmax, choose another method, or pass really_big=True"
-            )
         stepwise.offer_leading(ranking, space.factor())
-        exhaustive(space, ranking, n_jobs, bar)
+        exhaustive(space, ranking, options.really_big, n_jobs, bar)
     return ranking
 
 

@@ -64,6 +64,15 @@ def test_really_big_is_asked_for_only_when_the_search_is_long():
         r.regsubsets(x, y, nvmax=40)
 
 
+def test_a_search_that_could_be_long_is_tried_before_it_is_refused():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1000, 200))
+    y = x[:, :8].sum(axis=1) + rng.normal(size=1000)
+    assert list(r.coef(r.regsubsets(x, y), 8).index[1:]) == list("12345678")
+    with pytest.raises(ValueError, match="really_big"):
+        r.regsubsets(x[:60], rng.normal(size=60))
+
+
 def test_the_printed_table_marks_the_forced_columns(cars):
     search = r.regsubsets("mpg ~ wt + hp + qsec - 1", cars, force_in="qsec", force_out=1)
     assert str(search).split("\n")[2:7] == [
