@@ -19,7 +19,7 @@ Outcome = TypeVar("Outcome")
 def thread_count(n_jobs: int | None) -> int:
     """How many threads a call may use. None and -1 mean the cores available."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if n_jobs is None or n_jobs == -1:
+    if n_jobs is None or whole_number("n_jobs", n_jobs) == -1:
         return cores or 1
     return min(whole_number("n_jobs", n_jobs, 1), cores or 1)
 

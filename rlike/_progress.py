@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from rlike._checks import flag
 
@@ -15,11 +15,19 @@ def _watched() -> bool:
 
 
 class Progress:
-    """Counts work done, from any thread. `trace_it` forces the bar on or off."""
+    """Counts work done, from any thread.
 
-    def __init__(self, label: str, total: float, trace_it: bool | None = None) -> None:
+    `trace_it` forces the bar on or off. If it is another `Progress`, all this work is one unit of
+    that one, and has no bar of its own.
+    """
+
+    def __init__(self, label: str, total: float, trace_it: "Tracing" = None) -> None:
         self._label, self._total = label, total
-        self._wanted = _watched() if trace_it is None else flag("trace_it", trace_it)
+        self._whole = trace_it if isinstance(trace_it, Progress) else None
+        if self._whole is not None:
+            self._wanted: bool = self._whole._wanted
+        else:
+            self._wanted = _watched() if trace_it is None else flag("trace_it", trace_it)
         self._due = time.monotonic() + (0 if trace_it else PATIENCE_SECONDS)
         self._done = 0.0
         self._bar: Any = None
@@ -29,16 +37,24 @@ class Progress:
         if not self._wanted:
             return
         with self._lock:
-            self._done = min(self._done + amount, self._total)
-            if self._bar is not None:
+            before, self._done = self._done, min(self._done + amount, self._total)
+            if self._whole is not None:
+                self._whole.advance((self._done - before) / self._total)
+            elif self._bar is not None:
                 self._bar.update(self._done - self._bar.n)
             elif time.monotonic() >= self._due:
-                from tqdm import tqdm
+                self._bar = self._new_bar()
 
-                layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-                self._bar = tqdm(
-                    desc=self._label, total=self._total, initial=self._done, bar_format=layout
-                )
+    def _new_bar(self) -> Any:
+        from tqdm import tqdm
+
+        return tqdm(
+            desc=self._label,
+            total=self._total,
+            initial=self._done,
+            bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+            miniters=0,  # Otherwise the clock stands still where the work slows down.
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -46,3 +62,6 @@ class Progress:
     def __exit__(self, *error: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+Tracing: TypeAlias = bool | Progress | None

@@ -11,9 +11,8 @@ from rlike._checks import whole_number
 from rlike._data.factor import level_names
 from rlike._frames import as_matrix, require_finite
 from rlike._knn.classify import knn
-from rlike._knn.inputs import Env, formula_form
+from rlike._knn.inputs import Env, formula_form, prepare_rows
 from rlike._plotting import axes_or_new, literal
-from rlike._prepare import prepare
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -129,7 +128,7 @@ def plot_boundary(
     >>> r.plot_boundary([[0, 0], [1, 2], [3, 1]], ["a", "a", "b"], k=1, n=50).get_title()
     'k = 1'
     """
-    prepared = prepare(x, cl, env=env, argument_names=("x", "cl"))
+    prepared = prepare_rows(x, cl, env=env, argument_names=("x", "cl"))
     points, classes, k = prepared.x, prepared.factor_y(), whole_number("k", k, 1)
     names = prepared.columns.labels("x")
     grid = make_grid(points, n).to_numpy()

@@ -10,18 +10,11 @@ import pandas as pd
 
 from rlike._checks import choice, flag, whole_number
 from rlike._kernels.neighbour_vote import CHAIN, FIRST_K, SAMPLE_OF_BAND, WHOLE_BAND
-from rlike._knn.inputs import (
-    Env,
-    Ks,
-    TestRows,
-    check_ks,
-    formula_form,
-    training_set,
-)
+from rlike._knn.inputs import Env, Ks, TestRows, check_ks, formula_form, prepare_rows, training_set
 from rlike._knn.predict import Request, classes_for, label_verdicts
 from rlike._knn.search import Queries
 from rlike._knn.tally import Classifier
-from rlike._prepare import Prepared, prepare
+from rlike._prepare import Prepared
 
 
 def voting_rule(use_all: bool, ties: str) -> int:
@@ -211,7 +204,7 @@ def knn_cv(
     3  b  b
     4  b  b
     """
-    prepared = prepare(train, cl, env=env, argument_names=("train", "cl"))
+    prepared = prepare_rows(train, cl, env=env, argument_names=("train", "cl"))
     cl, ks = prepared.factor_y(), check_ks(k, len(prepared.x) - 1)
     model = make_classifier(prepared.x, cl, ks, voting_rule(use_all, ties), l, prob)
     verdicts = model.classify(Queries(prepared.x, own_row=0), n_jobs, trace_it)

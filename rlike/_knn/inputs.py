@@ -54,13 +54,20 @@ def formula_form(*names: str) -> Callable[[Function], Function]:
     return decorate
 
 
+def prepare_rows(x: Any, y: Any, **options: Any) -> Prepared:
+    prepared = prepare(x, y, **options)
+    if prepared.offset is not None:
+        raise ValueError("nearest neighbours have no use for offset(); remove it from the formula")
+    return prepared
+
+
 def training_set(
     first: Any, second: Any, third: Any, y_name: str, env: Env
 ) -> tuple[Prepared, Any]:
     """From `train, test, y` or `formula, train, test`: the training set, and `test` as it came."""
     if not isinstance(first, str):
-        return prepare(first, third, argument_names=("train", y_name)), second
-    return prepare(first, as_frame(second, "train"), env=env), third
+        return prepare_rows(first, third, argument_names=("train", y_name)), second
+    return prepare_rows(first, as_frame(second, "train"), env=env), third
 
 
 class Ks(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 from rlike._kernels.neighbour_vote import average
 from rlike._knn.methods import Bands, Points
 from rlike._knn.search import Queries, in_safe_units, search
+from rlike._progress import Tracing
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Regressor:
         return Regressor(self.x[rows], self.y[rows], np.minimum(self.ks, len(rows)))
 
     def means(
-        self, queries: Queries, n_jobs: int | None = None, trace_it: bool | None = None
+        self, queries: Queries, n_jobs: int | None = None, trace_it: Tracing = None
     ) -> np.ndarray:
         """The neighbours' mean response, with a row per k and a column per query."""
         train, test, _ = in_safe_units(self.x, queries.x)

@@ -12,7 +12,7 @@ from rlike._kernels.neighbour_product import MOST_COLUMNS
 from rlike._knn.methods import Bands, Method, Points, Products, Scan
 from rlike._knn.tree import Tree, spatial_order
 from rlike._parallel import parallel_map, stop_if_abandoned, thread_count
-from rlike._progress import Progress
+from rlike._progress import Progress, Tracing
 
 #: As `Queries.own_row`: so far below 0 that no query is a training row.
 UNRELATED = -(2**62)
@@ -82,7 +82,7 @@ def in_tasks(
     places: np.ndarray,
     cost: float,
     n_jobs: int | None,
-    trace_it: bool | None,
+    trace_it: Tracing,
     multiple: int = 1,
 ) -> None:
     """Calls `task` on runs of `places`, each of which takes about `cost` nanoseconds."""
@@ -103,7 +103,7 @@ def search(
     stretch: float,
     consume: Callable[[Bands, np.ndarray], None],
     n_jobs: int | None,
-    trace_it: bool | None,
+    trace_it: Tracing,
 ) -> None:
     """Passes `consume` the sorted bands of some queries and their places, until all are done.
 

@@ -23,6 +23,7 @@ from rlike._knn.methods import Bands, Points
 from rlike._knn.search import ENTRIES, Queries, in_safe_units, in_tasks, search, sort
 from rlike._knn.tree import Eras
 from rlike._parallel import stop_if_abandoned
+from rlike._progress import Progress, Tracing
 from rlike._random.stream import shared_stream
 
 # How far past the k-th distance a row can matter. A chain starts afresh at 1 / (1 - FUZZ).
@@ -104,7 +105,7 @@ class Classifier:
         return replace(self, x=self.x[rows], classes=self.classes[rows], ks=ks)
 
     def tally(
-        self, queries: Queries, n_jobs: int | None = None, trace_it: bool | None = None
+        self, queries: Queries, n_jobs: int | None = None, trace_it: Tracing = None
     ) -> Tallies:
         """Counts the votes, for a block of queries. No random number is drawn."""
         return _Count(self, queries).run(n_jobs, trace_it)
@@ -115,7 +116,7 @@ class Classifier:
         count.run(n_jobs, None)
         return count.all_shares
 
-    def classify(self, queries: Queries, n_jobs: int | None, trace_it: bool | None) -> Verdicts:
+    def classify(self, queries: Queries, n_jobs: int | None, trace_it: Tracing) -> Verdicts:
         """Counts and draws; in parts, if the ballots of all the queries would fill the memory."""
         size = len(queries.x)
         is_limited = self.rule == SAMPLE_OF_BAND and size > 1
@@ -154,7 +155,7 @@ class _Count:
         self._ballots, self._ballots_length = {0: np.empty(0, np.int32)}, 0  # By where they start.
         self._lock = threading.Lock()
 
-    def run(self, n_jobs: int | None, trace_it: bool | None) -> Tallies:
+    def run(self, n_jobs: int | None, trace_it: Tracing) -> Tallies:
         model, slots = self._model, self._model.ks.argsort()
         search(
             self._points,
@@ -166,13 +167,7 @@ class _Count:
             trace_it,
         )
         if self._winners.min(initial=0) == UNSURE:
-            unsure = self._winners == UNSURE
-            eras = Eras(self._points, int(unsure.sum()), n_jobs)
-            for slot in np.flatnonzero(unsure.any(axis=1)).tolist():
-                places = np.flatnonzero(unsure[slot])
-                # Sorted, so that equal queries are adjacent and replayed once.
-                places = places[np.lexsort(self._queries.x[places].T)]
-                in_tasks(partial(self._replay, eras, slot), places, eras.cost, n_jobs, trace_it)
+            self._replay_unsure(n_jobs, trace_it)
         cells = self._winners, self._tickets, self._shares
         ballots = np.concatenate([self._ballots[start] for start in sorted(self._ballots)])
         return Tallies(*cells, ballots, model.levels, model.least)
@@ -201,6 +196,17 @@ class _Count:
         if start:
             cells = slots[:, None], places
             self._tickets[cells] += start * (self._winners[cells] < DOUBT)
+
+    def _replay_unsure(self, n_jobs: int | None, trace_it: Tracing) -> None:
+        unsure = self._winners == UNSURE
+        eras = Eras(self._points, int(unsure.sum()), n_jobs)
+        slots = np.flatnonzero(unsure.any(axis=1)).tolist()
+        with Progress("knn, near ties", len(slots), trace_it) as progress:
+            for slot in slots:
+                places = np.flatnonzero(unsure[slot])
+                # Sorted, so that equal queries are adjacent and replayed once.
+                places = places[np.lexsort(self._queries.x[places].T)]
+                in_tasks(partial(self._replay, eras, slot), places, eras.cost, n_jobs, progress)
 
     def _replay(self, eras: Eras, slot: int, places: np.ndarray) -> None:
         """Counts unsure cells again, from the very neighbours that R keeps."""

@@ -13,20 +13,19 @@ import pandas as pd
 
 from rlike._folds import Folds, make_folds, mean_and_error
 from rlike._knn.classify import make_classifier, voting_rule
-from rlike._knn.inputs import Env, check_ks, formula_form
+from rlike._knn.inputs import Env, check_ks, formula_form, prepare_rows
 from rlike._knn.means import Regressor
 from rlike._knn.search import Queries
 from rlike._knn.tally import Classifier, Tallies, join
 from rlike._knn.tuned import TunedKnn
 from rlike._parallel import parallel_map
-from rlike._prepare import prepare
-from rlike._progress import Progress
+from rlike._progress import Progress, Tracing
 
 _LARGEST_DEFAULT_K = 20
 
 
 def _predict_fold(
-    model: Classifier | Regressor, n_jobs: int | None, trace_it: bool | None, held_out: np.ndarray
+    model: Classifier | Regressor, n_jobs: int | None, bar: Tracing, held_out: np.ndarray
 ) -> Tallies | np.ndarray:
     """Tallies or means for the rows `held_out`. If that is all rows, each is held out alone."""
     if len(held_out) == len(model.x):
@@ -34,9 +33,10 @@ def _predict_fold(
     else:
         queries, kept = Queries(model.x[held_out]), np.delete(np.arange(len(model.x)), held_out)
         model = model.on_rows(kept)
+    fold = Progress("", 1, bar)  # However many passes it takes, a fold counts once.
     if isinstance(model, Regressor):
-        return model.means(queries, n_jobs, trace_it)
-    return model.tally(queries, n_jobs, trace_it)
+        return model.means(queries, n_jobs, fold)
+    return model.tally(queries, n_jobs, fold)
 
 
 def _predict_held_out(
@@ -51,10 +51,16 @@ def _predict_held_out(
     order = np.concatenate(held_out)
     leave_one_out = folds.count == len(order)  # Then a single search serves all the folds.
     parts = [order] if leave_one_out else held_out
-    task = partial(_predict_fold, model, n_jobs, trace_it if leave_one_out else False)
-    with Progress("tune_knn", len(parts), False if leave_one_out else trace_it) as progress:
+    with Progress("tune_knn", len(parts), trace_it) as bar:
+        # A bar cannot travel to an executor, so there it counts whole folds.
+        task = partial(_predict_fold, model, n_jobs, False if executor else bar)
         results: list[Any] = parallel_map(
-            task, parts, n_jobs, progress=progress, executor=executor, uses_blas=False
+            task,
+            parts,
+            n_jobs,
+            progress=bar if executor else None,
+            executor=executor,
+            uses_blas=False,
         )
     if isinstance(model, Regressor):
         return order, results[0][:, order] if leave_one_out else np.hstack(results)
@@ -141,13 +147,16 @@ def tune_knn(
     >>> r.predict(tuned, [3, 10]).tolist()
     ['a', 'b']
     """
-    prepared = prepare(x, y, env=env, groups={"foldid": foldid})
+    prepared = prepare_rows(x, y, env=env, groups={"foldid": foldid})
     rule, size = voting_rule(use_all, ties), len(prepared.x)
     response: Any = prepared.y
     is_numeric = response.dtype.kind in "iuf"
     # Copies, since the result predicts from them after the user may have edited the data.
     x = prepared.x.copy(order="K")
     y = (prepared.numeric_y() if is_numeric else prepared.factor_y()).copy()
+    # A standard error of squared errors takes the response's fourth power.
+    if is_numeric and y.any() and not 1e-65 < np.abs(y).max() < 1e65:
+        raise ValueError("the response is too large or too small for squared errors; rescale it")
     folds = make_folds(size, nfolds, prepared.groups.get("foldid"))
     sizes = np.bincount(folds.codes)
     available = size - int(sizes.max())

@@ -190,3 +190,21 @@ def test_rdist_keeps_labels_and_matches_names(data):
     table = r.rdist(x[:2], x[["v", "u"]])
     assert table.index.equals(x.index[:2]) and table.columns.equals(x.index)
     assert_close(table.loc["row1"], np.hypot(*(x - x.loc["row1"]).to_numpy().T), "rounding")
+
+
+def test_an_offset_is_refused(data):
+    with pytest.raises(ValueError, match="offset"):
+        r.knn_reg("u ~ g + offset(v)", data)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_tuning_refuses_a_response_whose_squares_leave_the_range(data, unit):
+    with pytest.raises(ValueError, match="rescale"):
+        r.tune_knn(data.v, data.u * unit)
+
+
+@pytest.mark.parametrize("nfolds", [3, 60])
+def test_tuning_has_one_bar_that_fills(data, nfolds, capsys):
+    r.tune_knn("g ~ .", data, nfolds=nfolds, trace_it=True)
+    (bar,) = capsys.readouterr().err.strip().split("\n")
+    assert bar.split("\r")[-1].startswith("tune_knn: 100%")
