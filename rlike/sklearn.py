@@ -4,7 +4,6 @@ An integer `random_state` gives the draws that ``set_seed(random_state)`` would,
 the estimator's own. The shared stream is never touched.
 """
 
-from contextlib import AbstractContextManager
 from numbers import Integral
 from typing import Any, Self
 
@@ -32,10 +31,10 @@ __all__ = [
 ]
 
 
-def _own_stream(random_state: Any) -> AbstractContextManager[None]:
-    if random_state is not None and not isinstance(random_state, Integral):
-        random_state = check_random_state(random_state).randint(2**31 - 1)
-    return private_stream(random_state)
+def _seed_of(random_state: Any) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return check_random_state(random_state).randint(2**31 - 1)
 
 
 def _new_rows(estimator: Any, X: Any, **options: Any) -> Any:
@@ -57,7 +56,7 @@ class KnnClassifier(ClassifierMixin, BaseEstimator):
     k, use_all, ties, n_jobs
         As for `rlike.knn`.
     random_state : int, RandomState or None
-        Seeds the draws that break ties, afresh at each call of `predict`.
+        Seeds the draws that break ties. Once fitted, the same rows get the same classes.
 
     Examples
     --------
@@ -82,15 +81,20 @@ class KnnClassifier(ClassifierMixin, BaseEstimator):
         ks = check_ks(whole_number("k", self.k), len(X))
         rule = voting_rule(self.use_all, self.ties)
         self._model = make_classifier(X, _encode_classes(self, y), ks, rule)
+        self._seed = _seed_of(self.random_state)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         queries = Queries(_new_rows(self, X))
-        with _own_stream(self.random_state):
+        with private_stream(self._seed):
             return self.classes_[self._model.classify(queries, self.n_jobs, False).codes[0]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's share of the votes."""
+        """Each class's share of the votes.
+
+        Where shares tie, `predict` draws one of those classes, unless ``ties="first"``. With
+        ``use_all=False`` it also draws among equally distant rows, while here the earlier vote.
+        """
         queries = Queries(_new_rows(self, X))
         return self._model.level_shares(queries, self.n_jobs)
 
@@ -184,10 +188,11 @@ class BestSubsetRegressor(RegressorMixin, BaseEstimator):
         }
         if not isinstance(self.size, str):
             options["nvmax"] = whole_number("size", self.size, 1, x.shape[1])
-            return rlike.regsubsets(x, y, **options), options["nvmax"]
+            search = rlike.regsubsets(x, y, **options)
+            return search, search.summary().size.idxmax()  # Dependent columns can make it smaller.
         rule = choice("size", self.size, ("bic", "cp", "adjr2", "cv"))
         if rule == "cv":
-            with _own_stream(self.random_state):
+            with private_stream(_seed_of(self.random_state)):
                 chosen = rlike.cv_regsubsets(x, y, self.nfolds, **options)
             return chosen.regsubsets_fit, chosen.size_min
         search = rlike.regsubsets(x, y, **options)
@@ -234,7 +239,7 @@ class _CvGlmnet(BaseEstimator):
         """The chosen coefficients, the intercept first."""
         options = self.get_params()
         s, random_state = options.pop("s"), options.pop("random_state")
-        with _own_stream(random_state):
+        with private_stream(_seed_of(random_state)):
             self.cv_ = rlike.cv_glmnet(X, y, family=family, **options)
         return np.array(self.cv_.coef(s=s))
 

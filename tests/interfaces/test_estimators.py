@@ -64,3 +64,15 @@ def test_random_state_means_what_set_seed_means():
     expected = r.cv_regsubsets(X, Y).predict(X)
     model = estimators.BestSubsetRegressor("cv", random_state=7).fit(X, Y)
     assert_close(model.predict(X), expected)
+
+
+def test_a_fitted_classifier_repeats_its_draws_among_the_likeliest_classes():
+    model = estimators.KnnClassifier(2).fit(X[:60], CLASSES[:60])
+    predicted, shares = model.predict(X[60:]), model.predict_proba(X[60:])
+    assert predicted.tolist() == model.predict(X[60:]).tolist()
+    assert_close(shares[predicted[:, None] == model.classes_], shares.max(axis=1), "exact")
+
+
+def test_a_size_beyond_the_rank_gives_the_largest_model():
+    model = estimators.BestSubsetRegressor(3).fit(X[:, [0, 1, 0]], Y)
+    assert model.support_.tolist() == [True, True, False]
