@@ -18,13 +18,19 @@ from rlike._subsets.fit import from_triangle
 from rlike._subsets.options import Options, check_options
 from rlike._subsets.result import Regsubsets
 from rlike._subsets.rows import other_rows
-from rlike._subsets.search import run_search
+from rlike._subsets.search import Search, run_search
 from rlike._subsets.source import read_source
 
 # Below this many columns a search is mostly Python, which threads only slow down.
 _FEWEST_COLUMNS_FOR_THREADS = 30
 # Training factors are made this many folds at a time, since there may be a fold for every row.
 _FOLDS_AT_ONCE = 32
+
+
+def _require_scorable(search: Search) -> None:
+    """A standard error of squared errors takes the response's fourth power."""
+    if not 1e-65 < search.lengths[-1] / np.sqrt(search.weight) < 1e65:
+        raise ValueError("the response is too large or too small for squared errors; rescale it")
 
 
 def _fold_errors(
@@ -62,6 +68,7 @@ def cross_validate(
     """`parts` has each fold's own rows, and `fit` is the search of their merge."""
     if sum(part.rows > 0 for part in parts) < 2:
         raise ValueError("weights must be positive in at least two folds")
+    _require_scorable(fit._search)
     options, sizes = fit._search.options, list(fit._search.best_by_size())
     task = partial(_fold_errors, options, sizes, n_jobs, None if executor else bar)
     threads = n_jobs if len(options.names) >= _FEWEST_COLUMNS_FOR_THREADS else 1
@@ -79,6 +86,7 @@ def cross_validate(
 def validate(fit: Regsubsets, rows: Prepared) -> CvRegsubsets:
     """Scores a search on other rows. The standard error is that of a mean over those rows."""
     search, y = fit._search, rows.target()
+    _require_scorable(search)
     weights = np.ones(len(y)) if rows.weights is None else rows.weights
     models = [search.models[position] for position in search.best_by_size().values()]
     scores = [

@@ -16,6 +16,8 @@ from rlike._subsets.result import Regsubsets
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from rlike._lm.lm_result import Lm
+
 
 class CvRegsubsets(Result):
     """The out-of-sample error of the best model of each size.
@@ -82,6 +84,14 @@ class CvRegsubsets(Result):
     ) -> pd.Series:
         """The predictions of the model that `coef` gives."""
         return self.regsubsets_fit.predict(newdata, self._id(size, id))
+
+    def refit(self, id: int | None = None, data: Any = None, *, weights: Any = None) -> Lm:
+        """Model `id`, by default the best of size `size_min`, as an `lm`; see `rlike.refit`."""
+        return self.regsubsets_fit.refit(self._id(None, id), data, weights=weights)
+
+    def summary(self) -> pd.DataFrame:
+        """`cvm` and `cvsd`, indexed by size."""
+        return pd.concat([self.cvm, self.cvsd], axis=1)
 
     def nobs(self) -> int:
         """The number of rows searched."""

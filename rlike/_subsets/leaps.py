@@ -20,7 +20,7 @@ from rlike._subsets.fit import require_varying_response
 from rlike._subsets.options import check_options
 from rlike._subsets.result import Regsubsets
 from rlike._subsets.search import run_search
-from rlike._subsets.summary import RegsubsetsSummary
+from rlike._subsets.summary import MOST_DF, RegsubsetsSummary
 
 _METHODS = ("Cp", "adjr2", "r2")
 _STRICT_NAMES = ("123456789" + ascii_uppercase)[:31]
@@ -179,7 +179,7 @@ def leaps(  # type: ignore[misc]
     rows = prepare(x, y, formula=formula, data=data, weights=wt)
     columns = _renamed(rows.columns, names, strict)
     options = check_options(columns, nbest=nbest, nvmax=None, intercept=flag("int", int))
-    null_df = None if df is None else number("df", df, 2) - options.intercept
+    null_df = None if df is None else number("df", df, 2, MOST_DF) - options.intercept
     n_jobs = thread_count(n_jobs)
     sums = triangle(rows.x, rows.target(), rows.weights, n_jobs=n_jobs)
     require_varying_response(sums, options)

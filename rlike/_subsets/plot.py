@@ -72,6 +72,8 @@ def plot_tiles(
     values = getattr(summary, criterion.field).to_numpy()
     if np.isnan(values).all():
         raise ValueError(f"scale={scale!r} is undefined here: the full model fits exactly")
+    if labels is not None and (isinstance(labels, str) or not np.iterable(labels)):
+        raise TypeError(f"labels must be a sequence of names, not {labels!r}")
     names = list(summary.which.columns if labels is None else labels)
     if len(names) != summary.which.shape[1]:
         raise ValueError(f"labels must have {summary.which.shape[1]} names, not {len(names)}")

@@ -8,11 +8,12 @@ import pandas as pd
 from rlike._formula.design import Design, build_design
 from rlike._lm.call import frame_and_formula
 from rlike._lm.fit import Lm, lm_on_columns, lm_on_triangle
-from rlike._moments import Triangle
+from rlike._moments import Triangle, triangle
 from rlike._prepare import Prepared
 from rlike._subsets.cv_result import CvRegsubsets
 from rlike._subsets.result import Regsubsets
 from rlike._subsets.rows import KeptRows, other_rows
+from rlike._subsets.search import Search
 
 
 def _design(rows: Prepared, names: tuple[str, ...]) -> Design:
@@ -24,11 +25,25 @@ def _design(rows: Prepared, names: tuple[str, ...]) -> Design:
     return Design(rows.x, rows.y, None, rows.offset, np.arange(len(rows.x)), rows.index, blueprint)
 
 
+def _require_unchanged(rows: Prepared, search: Search, model: list[int]) -> None:
+    """The model's columns must still have the means and cross-products that were searched."""
+    now, columns = triangle(rows.x[:, model], rows.target(), rows.weights), [*model, -1]
+    lengths, then = search.lengths[columns], search.unit[:, columns]
+    unit = (now.r if search.options.intercept else now.uncentred()) / lengths
+    means = now.means if search.options.intercept else 0.0
+    slack = 1e-6 * lengths / np.sqrt(search.weight)
+    is_same = np.allclose(unit.T @ unit, then.T @ then, atol=1e-6)
+    if not (is_same and np.allclose(means, search.means[columns], rtol=1e-12, atol=slack)):
+        raise ValueError("the array under the search's data has changed since; pass data to refit")
+
+
 def _rows(fit: Regsubsets, data: Any, weights: Any, model: list[int]) -> Prepared:
     if data is None:
         if weights is not None:
             raise TypeError("weights go with data; without it, the search's weights are used")
         assert isinstance(fit._rows, KeptRows)
+        if fit._rows.guard is not None:
+            _require_unchanged(fit._rows.prepared, fit._search, model)
         return fit._rows.prepared
     if weights is None and fit._weights is True:
         raise ValueError("the search had a vector of weights, so pass weights for data too")
@@ -71,7 +86,7 @@ def refit(
     (['(Intercept)', 'b', 'd'], 50)
     """
     if isinstance(fit, CvRegsubsets):
-        return refit(fit.regsubsets_fit, fit._id(None, id), data, weights=weights)
+        return fit.refit(id, data, weights=weights)
     if not isinstance(fit, Regsubsets):
         raise TypeError(f"fit must come from regsubsets or cv_regsubsets, not {type(fit).__name__}")
     model = list(fit._search.models[fit._position(id)])

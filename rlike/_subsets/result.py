@@ -17,10 +17,12 @@ from rlike._result import Result
 from rlike._subsets.options import counted_from_one
 from rlike._subsets.rows import KeptRows
 from rlike._subsets.search import Search
-from rlike._subsets.summary import INTERCEPT, RegsubsetsSummary
+from rlike._subsets.summary import INTERCEPT, MOST_DF, RegsubsetsSummary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from rlike._lm.lm_result import Lm
 
 
 class Regsubsets(Result):
@@ -50,9 +52,7 @@ class Regsubsets(Result):
         rows: KeptRows | Triangle,
         weights: str | bool = False,
     ) -> None:
-        """`rows`, or their triangle, serve `refit`.
-
-        `weights` is their column's name, or whether there were any."""
+        """`rows` serve `refit`. `weights` is their column's name, or whether there were any."""
         self._search, self._columns, self._rows, self._weights = search, columns, rows, weights
         self._blueprint = columns.blueprint
         options = search.options
@@ -86,7 +86,7 @@ class Regsubsets(Result):
 
     @property
     def nullrss(self) -> float:
-        return float(self._search.lengths[-1] ** 2)
+        return self._search.null_rss
 
     @property
     def sserr(self) -> float:
@@ -135,7 +135,7 @@ class Regsubsets(Result):
             self._search,
             flag("all_best", all_best),
             flag("matrix_logical", matrix_logical),
-            None if df is None else number("df", df, 1),
+            None if df is None else number("df", df, 1, MOST_DF),
         )
 
     @overload
@@ -187,6 +187,12 @@ class Regsubsets(Result):
             return pd.Series(values[0], index=index)
         ids = pd.Index([position + 1 for position in positions], name="id")
         return pd.DataFrame(values.T, index=index, columns=ids)
+
+    def refit(self, id: int, data: Any = None, *, weights: Any = None) -> Lm:
+        """Model `id` as an `lm`; see `rlike.refit`."""
+        from rlike._subsets.refit import refit
+
+        return refit(self, id, data, weights=weights)
 
     def nobs(self) -> int:
         """The number of rows searched."""

@@ -17,13 +17,16 @@ from rlike._frames import (
 )
 from rlike._prepare import Columns, Prepared, check_weights, per_row
 
+_MOST_BYTES_COPIED = 2**20
+
 
 @dataclass(frozen=True)
 class KeptRows:
     """A search's own rows, for `refit`, safe from later edits to the user's data."""
 
     prepared: Prepared
-    # While this shallow copy lives, pandas copies the user's frame before writing to it.
+    # While this shallow copy lives, pandas copies the user's frame before writing to it. That does
+    # not stop a write to an array that the frame wraps, so `refit` checks the rows.
     guard: pd.DataFrame | None = None
 
     def __reduce__(self) -> tuple[type, tuple[Prepared]]:
@@ -34,7 +37,10 @@ def keep_rows(prepared: Prepared, data: Any) -> KeptRows:
     x, guard = prepared.x, None
     may_be_the_users = prepared.columns.blueprint is None or not x.flags.writeable
     if may_be_the_users:
-        if prepared.columns.blueprint and COPIES_ON_WRITE and isinstance(data, pd.DataFrame):
+        can_share = (
+            prepared.columns.blueprint and COPIES_ON_WRITE and isinstance(data, pd.DataFrame)
+        )
+        if can_share and x.nbytes > _MOST_BYTES_COPIED:
             guard = data.copy(deep=False)
         else:
             x = x.copy(order="K")

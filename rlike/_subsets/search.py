@@ -39,6 +39,11 @@ class Search:
         options = self.options
         return len(options.names) - len(options.force_out) - len(self.dependent)
 
+    @property
+    def null_rss(self) -> float:
+        length = float(self.lengths[-1])
+        return length * length  # Unlike a power, this overflows quietly.
+
     def best_by_size(self) -> dict[int, int]:
         """For each size, ascending, the position of its best model."""
         best: dict[int, int] = {}
@@ -58,6 +63,7 @@ class Search:
         table[:, 0] = self.means[-1] - table[:, 1:] @ self.means[:-1]
         return table
 
+    @np.errstate(over="ignore")
     def covariance(self, position: int) -> np.ndarray:
         """Of one model's coefficients, the intercept first."""
         model = list(self.models[position])
@@ -115,7 +121,10 @@ def run_search(triangle: Triangle, options: Options, n_jobs: int | None, bar: Pr
     """`triangle` is of [x, y]. `bar` advances by about 1 in all."""
     r = triangle.r if options.intercept else triangle.uncentred()
     lengths = column_lengths(r)
-    unit = r / np.where(lengths > 0, lengths, 1.0)
+    divisors = np.where(lengths == 0, 1.0, lengths)
+    if not (divisors.min() > 1e-305 and divisors.max() < 1e305):
+        raise ValueError("a column or the response is too large or too small to fit; rescale it")
+    unit = r / divisors
     forced = options.force_in
     candidates = np.array([*forced, *options.free], dtype=np.intp)
     if options.method == "backward" and len(candidates) + options.intercept > triangle.rows:

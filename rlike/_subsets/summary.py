@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 INTERCEPT = "(Intercept)"
+MOST_DF = 1e18
 
 
 class RegsubsetsSummary(Result):
@@ -88,7 +89,7 @@ class RegsubsetsSummary(Result):
 
     @cached_property
     def rss(self) -> pd.Series:
-        return self._by_id(self._shares * self._search.lengths[-1] ** 2, "rss")
+        return self._by_id(self._shares * self._search.null_rss, "rss")
 
     @cached_property
     def rsq(self) -> pd.Series:

@@ -9,6 +9,7 @@ import pytest
 from golden import assert_close
 
 import rlike as r
+from rlike._frames import COPIES_ON_WRITE
 from rlike._progress import Progress
 from rlike._subsets import exhaustive
 
@@ -103,6 +104,32 @@ def test_a_search_survives_edits_to_its_data_and_pickling(mtcars, by_formula):
     assert str(pickle.loads(pickle.dumps(r.summary(search)))) == str(r.summary(copy))
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("count", [50, 50_000])
+def test_an_edit_under_the_frame_never_changes_a_refit(count, intercept):
+    values = np.asfortranarray(np.random.default_rng(0).normal(5, size=(count, 4)))
+    frame = pd.DataFrame(values, columns=["y", "a", "b", "c"], copy=False)
+    search = r.regsubsets("y ~ .", frame, intercept=intercept)
+    assert_close(r.coef(search.refit(2)), r.coef(search, 2))
+    values += 1
+    if count > 50 and COPIES_ON_WRITE:
+        with pytest.raises(ValueError, match="has changed"):
+            search.refit(2)
+    else:
+        assert_close(r.coef(search.refit(2)), r.coef(search, 2))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_response_whose_squares_leave_the_range_is_searched_but_not_scored(mtcars, unit):
+    x, y = mtcars.iloc[:, 1:], mtcars.mpg
+    search = r.regsubsets(x, y * unit)
+    assert_close(r.coef(search, 3) / unit, r.coef(r.regsubsets(x, y), 3))
+    assert r.summary(search).rss[3] == r.vcov(search, 3).iloc[0, 0] == unit * unit
+    with pytest.raises(ValueError, match="rescale"):
+        r.cv_regsubsets(x, y * unit)
+
+
 def test_printed_call_and_notebook_tables(mtcars):
     search = r.regsubsets("mpg ~ wt + I(hp<99)", mtcars, nvmax=1, method="forward")
     assert str(search).split("\n")[1] == (
@@ -153,6 +180,7 @@ def test_cv_gives_the_chosen_size_of_the_whole_search(mtcars):
     assert_close(r.coef(r.refit(cv)), r.coef(cv))
     assert_close(r.predict(cv, mtcars, "size.1se"), r.predict(whole, mtcars, cv.size_1se))
     assert_close(r.tidy(cv)["estimate"], r.plot(cv).lines[0].get_ydata())
+    assert r.summary(cv).cvsd.equals(cv.cvsd)
     assert "4-fold" in str(pickle.loads(pickle.dumps(cv)))
 
 
