@@ -66,3 +66,18 @@ def test_tuning_distances_and_regression(case):
         assert_close(means.to_numpy().T.ravel(), case["reg"], "rounding")
         assert_close(r.knn_reg(train, y=y, k=case["k"][0]), case["reg_cv"], "rounding")
         assert_tuned(case, y, case["reg_tune"])
+
+
+@each_case("knn/drawn_frames")
+def test_frames_with_factors_and_gaps(case):
+    train, test, k, formula = case["train"], case["test"], case["k"], f"cl ~ {case['right']}"
+    r.set_seed(case["seed"])
+    tuned = r.tune_knn(formula, train, k, foldid=case["foldid"])
+    assert_close(tuned.score, case["score"], "exact")
+    assert_close(r.predict(tuned, test).cat.codes + 1, case["tuned"], "exact")
+    left_out = r.knn_cv(formula, train, k).apply(lambda column: column.cat.codes + 1)
+    assert_close(left_out, case["left_out"], "exact")
+    first = r.knn(formula, train, test, k[0], ties="first")
+    assert_close(first.cat.codes + 1, case["first"], "exact")
+    assert r.runif(1)[0] == case["after"]
+    assert_close(r.knn_reg(f"y ~ {case['right']}", train, test, k[0]), case["means"], "rounding")

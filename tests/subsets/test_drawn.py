@@ -1,6 +1,7 @@
 """Random problems and options against leaps."""
 
 import numpy as np
+import pytest
 from golden import assert_close, each_case
 
 import rlike as r
@@ -69,3 +70,18 @@ def check_leaps(case):
 @each_case("subsets/drawn")
 def test_equals_leaps(case):
     {"search": check_search, "cv": check_cv, "leaps": check_leaps}[case["kind"]](case)
+
+
+@pytest.mark.filterwarnings("ignore:.*linear dependencies")
+@each_case("subsets/drawn_designs")
+def test_wide_and_singular_designs_and_frames(case):
+    if "rss" in case:
+        search = r.regsubsets(case["x"], case["y"], **case["options"])
+        assert_close(r.summary(search).rss, case["rss"])
+        return
+    data = case["data"]
+    cv = r.cv_regsubsets(case["formula"], data, foldid=case["foldid"], **case["options"])
+    assert_close(cv.cvm, case["cvm"])
+    for final in (r.refit(cv), r.refit(cv, data=data.dropna())):
+        assert_close(r.summary(final).coefficients.iloc[:, :3], case["final"])
+        assert_close(r.predict(final, data.dropna()), case["fitted"])
