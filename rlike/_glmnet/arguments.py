@@ -208,6 +208,8 @@ def _penalty_factor(values: Any, columns: Columns) -> np.ndarray:
         raise ValueError(f"penalty_factor must not be negative, but one is {factors.min():g}")
     if not factors.any():
         raise ValueError("penalty_factor is zero for every column; for no penalty, pass lambda_=0")
+    if factors[factors < np.inf].max(initial=0) > 1e300:
+        raise ValueError("penalty_factor is too large to add up; np.inf excludes a column")
     return factors
 
 

@@ -8,6 +8,7 @@ from rlike._glmnet.families.base import centred
 from rlike._moments import Moments
 
 
+@np.errstate(over="ignore", invalid="ignore")  # The fit reports an overflow, with its column.
 def sparse_moments(
     x: Any, y: np.ndarray, weights: np.ndarray | None = None, rows: np.ndarray | None = None
 ) -> Moments:

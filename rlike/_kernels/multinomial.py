@@ -110,9 +110,7 @@ def _cheapest_shift(walk: Walk, j: int) -> float:
     for value in beta:
         mean += value
     best = mean = mean / count
-    if not walk.penalty[j]:
-        return mean
-    if alpha > 0 and count > 2:
+    if walk.penalty[j] and alpha > 0 and count > 2:
         slope = alpha / ((1 - alpha) * count)
         best, lower_median, upper_median = mean - slope * count, -np.inf, -np.inf
         for value in beta:

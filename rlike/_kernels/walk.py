@@ -21,6 +21,7 @@ YES: Any = np.True_
 NO: Any = np.False_
 
 _ROUNDING = 1e-13  # A share of the deviance below this is no reason to end a path.
+_SLACK = 0.01  # What a loose threshold may leave in a share of the deviance.
 
 _SETTINGS = [
     ("alpha", "f8"),
@@ -116,7 +117,8 @@ def next_lambda(walk: Walk) -> bool:
 def record(walk: Walk, dev_ratio: float, gain: float) -> None:
     """Accepts the fit at this lambda unless it was given up, and decides whether to go on."""
     state = walk.state
-    if state.outcome == RUNNING and not abs(dev_ratio) < np.inf:
+    # No optimum fits worse than the null model or better than the saturated one.
+    if state.outcome == RUNNING and not -_SLACK < dev_ratio < 1 + _SLACK:
         state.outcome = DIVERGED
     if state.outcome > FINISHED:
         return

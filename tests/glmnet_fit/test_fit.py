@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from glmnet_cv.problems import generated
 from glmnet_fit.problems import MODELS, draw
 from golden import assert_close, load
 from scipy import sparse
@@ -208,3 +209,25 @@ def test_bad_values_are_named(arguments, message):
 def test_bad_types_are_named(arguments, message):
     with pytest.raises(TypeError, match=message):
         r.glmnet(G, Y, **arguments)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("x", "y", "options", "cause"),
+    [
+        (sparse.csc_array(G * 1e200), Y, {}, "column 1 of x is too large"),
+        (G, G * 1e200, {"family": "mgaussian"}, "null deviance overflows"),
+        (G, Y, {"penalty_factor": 1e308}, "penalty_factor is too large"),
+    ],
+)
+def test_an_overflow_is_an_error_and_leaks_no_warning(x, y, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        r.glmnet(x, y, **options)
+
+
+def test_a_path_ends_before_a_fit_that_is_worse_than_none():
+    x, y = generated("multinomial", 60, 4)
+    offset = 50 * np.random.default_rng(0).normal(size=(60, 3))
+    with pytest.warns(UserWarning, match="diverged"):
+        fit = r.glmnet(x, y, "multinomial", offset=offset, nlambda=20)
+    assert ((fit.dev_ratio > -0.01) & (fit.dev_ratio < 1)).all()

@@ -22,6 +22,7 @@ def _parse(prepared: Prepared) -> tuple[np.ndarray, pd.Index]:
     return y.astype(float, copy=False), pd.Index(names)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # The walk reports an overflow.
 def _solve(training: Training) -> Path:
     problem, options = training.problem, training.options
     weight = training.weights.sum()
