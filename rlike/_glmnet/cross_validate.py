@@ -17,12 +17,11 @@ from rlike._glmnet import refit
 from rlike._glmnet.coefficients import Coefficients
 from rlike._glmnet.cv_plan import CvPlan
 from rlike._glmnet.cv_result import CvGlmnetFit, CvRelaxedFit, HeldOut
-from rlike._glmnet.problem import Options, Path
+from rlike._glmnet.problem import Path
 from rlike._glmnet.relax import Relaxation, RelaxedFit, draw_as_r_does
 from rlike._glmnet.result import GlmnetFit
 from rlike._glmnet.scoring import Curve, Score, Scorer, mean_and_error, side_by_side
-from rlike._glmnet.solve import FoldSolver, settle_exclusions
-from rlike._moments import merge
+from rlike._glmnet.solve import FoldSolver
 from rlike._parallel import parallel_map
 from rlike._progress import Progress
 from rlike._warn import warn
@@ -44,9 +43,7 @@ class Study:
 
     solver: FoldSolver
     scorer: Scorer
-    options: Options
     plan: CvPlan
-    folds: Folds
 
     def run_fold(
         self,
@@ -85,17 +82,17 @@ class Study:
                 yield Coefficients.along(path, lambdas[start : start + size])
 
     def _relaxed(self, path: Path, fold: int, relaxation: Relaxation) -> Path:
-        rows = self.folds.training(fold)
-        if not self.solver.moments:
-            return relaxation.apply(path, self.scorer.problem.take(rows), len(rows), self.options)
-        moments = merge([part for other, part in enumerate(self.solver.moments) if other != fold])
-        return relaxation.apply(path, moments, len(rows) or moments.rows, self.options)
+        solver, rows = self.solver, self.solver.folds.training(fold)
+        if not solver.moments:
+            return relaxation.apply(path, solver.problem.take(rows), len(rows), solver.options)
+        moments = solver.training_moments(fold)
+        return relaxation.apply(path, moments, len(rows) or moments.rows, solver.options)
 
     def run(
         self, n_jobs: int | None, executor: Executor | None, progress: Progress
     ) -> tuple[Path, list[FoldOutcome]]:
         """The path on all rows, and how each fold's own path does at its lambdas."""
-        held_out = list(enumerate(self.folds.held_out()))
+        held_out = list(enumerate(self.solver.folds.held_out()))
         lock, solved = threading.Lock(), list[Path]()
 
         def lambdas() -> np.ndarray:
@@ -111,7 +108,7 @@ class Study:
         jobs: list[Callable[[], Any]] = [lambdas]
         jobs += [partial(self.run_fold, lambdas, progress, fold) for fold in held_out]
         # A user's function for `exclude` may draw random numbers, so its calls keep their order.
-        in_turn = self.solver.is_small or callable(self.options.exclude)
+        in_turn = self.solver.is_small or callable(self.solver.options.exclude)
         _, *outcomes = parallel_map(lambda job: job(), jobs, 1 if in_turn else n_jobs)
         return solved[0], outcomes
 
@@ -127,15 +124,15 @@ def conclude(
 ) -> CvGlmnetFit:
     """Runs the study. `calls` are those that the fit to all rows and the result print.
 
-    `folds` are the study's, with each row's fold even where the study has no rows.
+    `folds` and `index` label the result's rows, which the solver of partitioned data lacks.
     """
-    plan, problem = study.plan, study.scorer.problem
+    plan, problem = study.plan, study.solver.problem
     if plan.relaxation:
         draw_as_r_does(problem.columns.count, folds.count + 1)
     with Progress("cv_glmnet", folds.count + 1, trace_it) as progress:
         path, outcomes = study.run(n_jobs, executor, progress)
     _pass_on_warnings(path.warning, outcomes, folds)
-    options = settle_exclusions(problem, study.options)
+    options = study.solver.settled_options
     fit = GlmnetFit(path, problem, options, calls[0], study.solver.rows, study.solver.all_moments)
     links = [outcome.links for outcome in outcomes] if plan.keep else None
     held_out = HeldOut(folds, index, plan.scored_gammas, links)

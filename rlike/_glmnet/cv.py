@@ -14,18 +14,16 @@ from rlike._checks import flag
 from rlike._folds import make_folds
 from rlike._glmnet.arguments import read_arguments
 from rlike._glmnet.cross_validate import Study, conclude
-from rlike._glmnet.cv_plan import read_plan
+from rlike._glmnet.cv_plan import FEWEST_FOLDS, read_plan
 from rlike._glmnet.cv_result import CvGlmnetFit
 from rlike._glmnet.fit import Settings
-from rlike._glmnet.partitioned import read_partitions, refuse_what_needs_rows
+from rlike._glmnet.partitioned import read_partitioned_folds
 from rlike._glmnet.relax import Relaxation
 from rlike._glmnet.report import call_text, is_shown
 from rlike._glmnet.scoring import Scorer
 from rlike._glmnet.solve import FoldSolver
 from rlike._parallel import thread_count
 from rlike._partitioned import has_partitions
-
-FEWEST_FOLDS = 3
 
 
 @overload
@@ -158,23 +156,22 @@ def cv_glmnet(  # type: ignore[misc]
     flag("parallel", parallel)
     thread_count(n_jobs)
     relaxation = Relaxation.read(options.pop("maxp", None), options.pop("path", False))
-    options |= dict(weights=weights, offset=offset, lambda_=lambda_, foldid=foldid)
-    solver: FoldSolver
+    options |= dict(
+        formula=formula, data=data, weights=weights, offset=offset, lambda_=lambda_, foldid=foldid
+    )
     if has_partitions(x, y, formula, data):
-        asked = {"type_measure='mae'": type_measure in ("ma", "mae"), "keep=True": keep}
-        refuse_what_needs_rows(asked | {"grouped=False": not grouped})
-        options |= dict(formula=formula, data=data, nfolds=nfolds, fewest_folds=FEWEST_FOLDS)
-        problem, settings, solver, folds = read_partitions(x, y, **options)
-        refuse_what_needs_rows({"having under 3 rows a fold": solver.rows < 3 * folds.count})
-        index, in_memory = pd.RangeIndex(len(folds.codes)), folds.without_rows()
+        solver, folds = read_partitioned_folds(
+            x, y, type_measure, grouped, keep, nfolds=nfolds, **options
+        )
+        index = pd.RangeIndex(len(folds.codes))
     else:
-        problem, settings, prepared = read_arguments(x, y, formula=formula, data=data, **options)
+        problem, settings, prepared = read_arguments(x, y, **options)
         index = prepared.index
         folds = make_folds(len(index), nfolds, prepared.groups.get("foldid"), fewest=FEWEST_FOLDS)
-        solver, in_memory = FoldSolver(problem, settings, folds, n_jobs), folds
+        solver = FoldSolver(problem, settings, folds, n_jobs)
     plan = read_plan(
-        problem.family,
-        settings,
+        solver.problem.family,
+        solver.options,
         solver.rows / folds.count,
         type_measure,
         alignment,
@@ -183,7 +180,7 @@ def cv_glmnet(  # type: ignore[misc]
         gamma,
         relaxation if flag("relax", relax) else None,
     )
-    study = Study(solver, Scorer(problem, plan.measure, plan.grouped), settings, plan, in_memory)
+    study = Study(solver, Scorer(solver.problem, plan.measure, plan.grouped), plan)
     return conclude(study, folds, index, calls, n_jobs, executor, trace_it)
 
 

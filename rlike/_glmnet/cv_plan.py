@@ -11,6 +11,7 @@ from rlike._glmnet.problem import Options
 from rlike._glmnet.relax import Relaxation, read_gammas
 from rlike._warn import warn
 
+FEWEST_FOLDS = 3
 GAMMAS = (0, 0.25, 0.5, 0.75, 1)
 
 

@@ -15,7 +15,7 @@ from rlike._glmnet.partitioned import read_partitions
 from rlike._glmnet.relax import relax_fit
 from rlike._glmnet.report import call_text, is_shown
 from rlike._glmnet.result import GlmnetFit
-from rlike._glmnet.solve import FoldSolver, settle_exclusions
+from rlike._glmnet.solve import FoldSolver
 from rlike._parallel import thread_count
 from rlike._partitioned import has_partitions
 from rlike._progress import Progress
@@ -203,15 +203,14 @@ def glmnet(  # type: ignore[misc]
         del arguments[name]
     relax = flag("relax", relax)
     thread_count(n_jobs)
-    solver: FoldSolver
     if has_partitions(x, y, formula, data):
-        problem, options, solver, _ = read_partitions(**arguments)
+        solver, _ = read_partitions(**arguments)
     else:
         problem, options, _ = read_arguments(**arguments)
-        options = settle_exclusions(problem, options)
         solver = FoldSolver(problem, options, n_jobs=n_jobs)
     with Progress("glmnet", 1, trace_it) as progress:
         solved = solver.solve(None, progress)
+    problem, options = solver.problem, solver.settled_options
     rows, moments = solver.rows, solver.all_moments
     del solver  # It may hold a copy of x, and the fit is about to make its own.
     if solved.warning:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rlike._glmnet.gram import path_from_moments
 from rlike._glmnet.problem import Options, Path, Problem
-from rlike._glmnet.solve import solve_path
+from rlike._glmnet.solve import FoldSolver
 from rlike._moments import Moments
 from rlike._parallel import parallel_map, stop_if_abandoned
 
@@ -17,7 +17,7 @@ Data = Problem | Moments
 def solve(data: Data, options: Options) -> Path:
     if isinstance(data, Moments):
         return path_from_moments(data, options)
-    return solve_path(data, options, n_jobs=1)
+    return FoldSolver(data, options, n_jobs=1).solve()
 
 
 def on_columns(data: Data, columns: np.ndarray) -> Data:

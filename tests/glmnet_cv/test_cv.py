@@ -255,3 +255,15 @@ def test_a_wide_path_read_in_blocks(grouped):
     assert_close(
         cv.fit_preval[~training].iloc[:, :80], alone.predict(x[~training], cv.lambda_[:80])
     )
+
+
+def test_a_filter_is_asked_once_for_each_fit():
+    sizes = []
+
+    def exclude(x, y, weights):
+        sizes.append(len(x))
+        return [len(sizes)]
+
+    cv = r.cv_glmnet(*generated(), exclude=exclude, nfolds=3)
+    assert sizes == [90, 60, 60, 60]
+    assert cv.coef(s=0.01, exact=True)["x1"] == 0

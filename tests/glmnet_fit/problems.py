@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlike._glmnet.arguments import read_arguments
-from rlike._glmnet.solve import solve_path
+from rlike._glmnet.solve import FoldSolver
 
 MODELS = {
     "covariance": {"family": "gaussian", "type_gaussian": "covariance"},
@@ -37,7 +37,7 @@ def read(model, x, y, **options):
 
 
 def solve(model, x, y, **options):
-    return solve_path(*read(model, x, y, **options))
+    return FoldSolver(*read(model, x, y, **options)).solve()
 
 
 def in_full(path, columns):

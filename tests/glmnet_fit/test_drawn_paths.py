@@ -7,7 +7,7 @@ from golden import assert_close, each_case
 from scipy.sparse import csc_array
 
 from rlike._glmnet.arguments import read_arguments
-from rlike._glmnet.solve import solve_path
+from rlike._glmnet.solve import FoldSolver
 
 
 def solve(case):
@@ -16,7 +16,7 @@ def solve(case):
     options["control"] = options["control"] or None
     x = csc_array(case["x"]) if case["sparse"] else case["x"]
     problem, options, _ = read_arguments(x, case["y"], case["family"], **options)
-    return solve_path(problem, options)
+    return FoldSolver(problem, options).solve()
 
 
 @pytest.mark.filterwarnings("ignore:class .* has only")

@@ -13,7 +13,7 @@ from scipy import sparse
 from rlike._folds import make_folds
 from rlike._glmnet import training, walk
 from rlike._glmnet.gram import path_from_moments
-from rlike._glmnet.solve import FoldSolver, solve_path
+from rlike._glmnet.solve import FoldSolver
 from rlike._kernels import elementary
 from rlike._moments import moments
 
@@ -47,7 +47,7 @@ def test_converged_fits_meet_the_optimality_conditions(model, seed):
         lambda_=[0.1, 0.03],
         thresh=1e-18,
     )
-    path = solve_path(problem, options)
+    path = FoldSolver(problem, options).solve()
     shares, penalty = weights / weights.sum(), (penalty / penalty.mean())[:, None]
     deviations = np.sqrt(shares @ (x - shares @ x) ** 2)[:, None]
     beta = in_full(path, 8)[..., -1]
@@ -65,6 +65,20 @@ def test_converged_fits_meet_the_optimality_conditions(model, seed):
     assert (size(pull) <= 0.03 * alpha * penalty + 1e-7).all()
     direction = beta / np.maximum(size(beta), 1e-300)
     np.testing.assert_allclose((pull - 0.03 * alpha * penalty * direction)[beta != 0], 0, atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_limits_hold_an_unpenalised_multinomial_column(seed):
+    x, y = draw("multinomial", seed)
+    penalty = np.r_[0, np.ones(7)]
+    limited = {"penalty_factor": penalty, "lower_limits": 0, "upper_limits": 0.3}
+    path = solve("multinomial", x, y, lambda_=0.05, thresh=1e-18, **limited)
+    beta = in_full(path, 8)[..., 0]
+    odds = np.exp(x @ beta + path.intercepts[:, 0])
+    gradient = x.T @ (np.eye(3)[y] - odds / odds.sum(axis=1, keepdims=True)) / len(x)
+    pull = gradient - 0.05 * (penalty / penalty.mean() * x.std(axis=0))[:, None]
+    assert beta[0].any()
+    np.testing.assert_allclose(np.clip(beta + pull, 0, 0.3), beta, atol=1e-7)
 
 
 @each_model
@@ -89,10 +103,9 @@ def test_a_fold_is_fitted_as_if_its_rows_were_absent(model, folds, store):
     x[:, 7] = codes == 1  # Constant once this fold is held out.
     problem, options = read(model, store(x), y, weights=np.arange(len(x)) % 4, nlambda=20)
     solver = FoldSolver(problem, options, make_folds(len(x), folds, codes))
-    expected = solve_path(problem.take(codes != 1), options)
+    expected = FoldSolver(problem.take(codes != 1), options).solve()
     assert_same(solver.solve(1), expected)
     assert_same(pickle.loads(pickle.dumps(solver)).solve(1), expected)
-    assert_same(solve_path(problem, options, np.flatnonzero(codes != 1)), expected)
 
 
 @pytest.mark.parametrize("model", ["covariance", "naive"])
@@ -101,7 +114,7 @@ def test_a_fold_is_fitted_as_if_its_rows_were_absent(model, folds, store):
 def test_moments_give_the_path_of_wide_rows(model, store, intercept):
     x, y = draw(model, rows=40, columns=520)
     problem, options = read(model, store(x), y, intercept=intercept)
-    assert_same(path_from_moments(moments(x, y), options), solve_path(problem, options))
+    assert_same(path_from_moments(moments(x, y), options), FoldSolver(problem, options).solve())
 
 
 @pytest.mark.parametrize("model", list(MODELS)[1:])
@@ -130,9 +143,9 @@ def test_sparse_input_is_never_made_dense():
     places = random.integers(20_000, size=100_000), random.integers(2_000, size=100_000)
     x = sparse.csc_array((random.normal(size=100_000), places))
     problem, options = read("naive", x, x[:, :5] @ np.ones(5), dfmax=20)
-    solve_path(problem, options)
+    FoldSolver(problem, options).solve()
     tracemalloc.start()
-    solve_path(problem, options)
+    FoldSolver(problem, options).solve()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * (x.data.nbytes + x.indices.nbytes)
