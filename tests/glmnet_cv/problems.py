@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+import rlike as r
+
 FAMILIES = ("gaussian", "binomial", "poisson", "multinomial", "mgaussian", "cox")
 
 
@@ -18,6 +20,30 @@ def arguments_of(case):
     x = sparse.csc_array(case["x"]) if case["sparse"] else case["x"]
     strata = {} if case["strata"] is None else {"strata": case["strata"]}
     return {"x": x, "y": case["y"], **python_names(case["options"]), **strata}
+
+
+def seeded_arguments(case):
+    """What fixtures/glmnet_cv/drawn_tall.R drew. It leaves the stream where R drew the folds."""
+    n, family = case["n"], case["options"]["family"]
+
+    def noise(columns):
+        return r.matrix(r.rnorm(n * columns), n)
+
+    r.set_seed(case["seed"])
+    x = noise(case["p"]) + noise(1) + 0.5
+    z = x[:, :3] - x[:, [3]] + noise(3)
+    responses = {
+        "gaussian": z[:, 0],
+        "binomial": z[:, 0] > 0.5,
+        "poisson": np.floor(np.exp(z[:, 0] / 3)),
+        "multinomial": z.argmax(axis=1),
+        "mgaussian": z,
+        "cox": np.column_stack([np.ceil(20 * np.exp(z[:, 0] / 3)), z[:, 1] < 1]),
+    }
+    offset = noise(3 if family in ("multinomial", "mgaussian") else 1) / 4
+    by_row = {"offset": offset.squeeze(), "weights": np.floor(r.runif(n, 0.8, 4))}
+    options = python_names(case["options"]) | {name: by_row[name] for name in case["by_row"]}
+    return {"x": x, "y": responses[family], **options}
 
 
 def as_array(answer):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from glmnet_cv.problems import arguments_of, as_array, python_names, table_text
+from glmnet_cv.problems import arguments_of, as_array, python_names, seeded_arguments, table_text
 from golden import assert_close as assert_near
 from golden import each_case
 
@@ -52,6 +52,14 @@ def test_cross_validation(case):
     response = cv.predict(**first_rows(case, 2), s="lambda.min", type="response")
     assert_close(response, case["response_at_min"][..., 0])
     assert case["printed"] in (None, table_text(cv))
+
+
+@each_case("glmnet_cv/drawn_tall")
+def test_cross_validation_on_many_rows(case):
+    cv = r.cv_glmnet(**seeded_arguments(case), nfolds=3)
+    assert cv.glmnet_fit.npasses == case["npasses"]
+    assert_same_curve(cv, case)
+    assert_close(cv.coef(s="lambda.min").head(len(case["coef"])), case["coef"][..., 0])
 
 
 def fit_and_blend(case):
