@@ -11,7 +11,10 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
     """One number from `low` to `high`, both included."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
-    result = float(value)
+    try:
+        result = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large") from None
     if math.isnan(result):
         raise ValueError(f"{name} must be a number, not NaN")
     if not low <= result <= high:

@@ -152,7 +152,10 @@ def as_floats(values: np.ndarray | pd.Categorical, name: str) -> np.ndarray:
         for value in present:
             if not isinstance(value, (int, float, np.integer, np.floating, np.bool_)):
                 raise TypeError(f"{name} must be numeric, but holds {value!r}")
-    return np.where(missing, np.nan, values).astype(np.float64)
+    try:
+        return np.where(missing, np.nan, values).astype(np.float64)
+    except OverflowError:
+        raise ValueError(f"{name} holds a number that is too large") from None
 
 
 class Matrix(NamedTuple):

@@ -65,15 +65,20 @@ def _plain_index(values: Any) -> pd.Index:
     return pd.Index(values if keeps_type else values.tolist(), tupleize_cols=False)
 
 
-def to_factor(values: Any) -> pd.Categorical:
+def to_factor(values: Any, name: str = "x") -> pd.Categorical:
     """Any 1-d values as a Categorical with R's level order. A Categorical keeps its own."""
     if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
         return pd.Categorical(values)
     if not isinstance(values, (np.ndarray, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)):
         values = pd.Series(list(values))
-    codes, distinct = pd.factorize(values)
-    levels = _plain_index(distinct)
-    order = _level_order(levels)
+    try:
+        codes, distinct = pd.factorize(values)
+        levels = _plain_index(distinct)
+        order = _level_order(levels)
+    except TypeError as error:
+        raise TypeError(
+            f"{name} must hold values that can be told apart and sorted: {error}"
+        ) from None
     levels = levels.take(order)
     is_first = _first_of_each_name(levels)
     new_codes = np.empty_like(order)
@@ -139,10 +144,7 @@ def factor(
     """
     if not isinstance(x, pd.Series):
         x = as_vector([x] if np.isscalar(x) else x, "x")
-    try:
-        result = to_factor(x)
-    except TypeError as error:
-        raise TypeError(f"x must hold values that can be told apart and sorted: {error}") from None
+    result = to_factor(x)
     ordered = result.ordered if ordered is None else _checks.flag("ordered", ordered)
     if levels is not None:
         result = _with_levels(result, _given("levels", levels).dropna())

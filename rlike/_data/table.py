@@ -105,20 +105,22 @@ def _check_top(head: list[Record], sep: str, options: Options) -> None:
 
 def _check_widths(rows: Iterable[Record], width: int, offset: int, options: Options) -> None:
     """A long row is an error. A short one is filled if `fill` says so, or with a warning."""
+    first_short = None
     for row in rows:
-        count = len(row.fields)
+        if (count := len(row.fields)) == width:
+            continue
         problem = (
             f"line {offset + row.first_line} has {count} field{'s' * (count > 1)}, not {width}"
         )
         if count > width:
             raise ValueError(f"{problem}; check sep, quote and skip")
-        if count < width and options.fill is False:
+        if options.fill is False:
             raise ValueError(f"{problem}; check sep and skip, or pass fill=True to pad such lines")
-        if count < width and options.fill is None:
-            warn(
-                f"{problem}, and is padded; pass fill=True if that is meant, or nrows to stop early"
-            )
-            return
+        first_short = first_short or problem
+    if first_short and options.fill is None:
+        warn(
+            f"{first_short}, and is padded; pass fill=True if that is meant, or nrows to stop early"
+        )
 
 
 def _parse(

@@ -23,7 +23,7 @@ from rlike._formula.values import (
     is_missing,
     relabel,
 )
-from rlike._frames import as_matrix, as_vector, is_frame
+from rlike._frames import as_floats, as_matrix, as_vector, is_frame
 
 # Numeric columns are copied a tile at a time, so that no temporary is as large as the data.
 _TILE_CELLS = 2**20
@@ -195,7 +195,7 @@ def _from_objects(values: np.ndarray, name: str) -> Value:
     missing = pd.isna(values)
     kind = pd.api.types.infer_dtype(values[~missing])
     if kind in _NUMBER_KINDS:
-        return _typed(np.where(missing, np.nan, values).astype(np.float64), _NUMBER_KINDS[kind])
+        return _typed(as_floats(values, name), _NUMBER_KINDS[kind])
     if kind in _TIME_TYPES:
         return _from_times(pd.Series(values), kind.startswith("timedelta"))
     for value in values[~missing]:

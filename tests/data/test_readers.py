@@ -172,6 +172,7 @@ def test_doubtful_files_warn(text, options, message):
         ("x\n1,5\n2,5\n", {}, "dec=','"),
         ("a,b\n1,2,3\n4,5\n6,7\n", {}, "line 2 has 3 fields"),
         ("a,b\n" + "1,2\n" * 99 + "1,2,3\n", {}, "line 101 has 3 fields"),
+        ("a,b,c\n1,2,3\n1,2\n1,2,3,4\n1,2,3\n", {}, "line 4 has 4 fields"),
         ("a b\n" + "1 2\n" * 99 + "1\n", {"fill": False}, "line 101 has 1 field"),
         ('a,b\n1,"x\n2,y\n', {}, "quote"),
         ("a\0,b\0", {}, "encoding"),

@@ -43,6 +43,9 @@ def expression(rng, depth):
         )
     if kind < 0.5:
         return rng.choice("-!") + expression(rng, depth - 1)
+    if kind < 0.6:
+        indices = [rng.choice(["", expression(rng, depth - 1)]) for _ in range(rng.randint(1, 2))]
+        return f"{expression(rng, depth - 1)}[{', '.join(indices)}]"
     name = rng.choice(list(FUNCTIONS))
     tags = [f"{tag} = " for tag in FUNCTIONS[name].parameters] + ["", ""]
     args = [expression(rng, depth - 1) for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 2, 3]))]

@@ -124,6 +124,15 @@ def test_weights_whose_sum_overflows(fit):
         fit(X, Y, weights=np.full(60, 1e308))
 
 
+def test_values_that_are_no_usable_numbers_are_named():
+    with pytest.raises(ValueError, match="k is too large"):
+        r.knn(X, X, Y > 0, k=10**400)
+    with pytest.raises(ValueError, match="'a' holds a number that is too large"):
+        r.lm("y ~ a", DATA.assign(a=pd.Series([10**400] * 60, dtype=object)))
+    with pytest.raises(TypeError, match="cl must hold values that can be told apart"):
+        r.knn(X, X, pd.Series([[1]] * 60))
+
+
 def read_only(array):
     array = array.copy()
     array.flags.writeable = False

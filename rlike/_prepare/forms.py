@@ -1,10 +1,9 @@
-"""Either calling form to arrays, and to the `Columns` that rebuild them from new data."""
+"""Either calling form to a `Prepared`."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,118 +14,15 @@ from rlike._frames import (
     as_frame,
     as_matrix,
     as_vector,
-    is_frame,
     is_sparse,
     refuse_partitioned,
-    require_finite,
     require_same_order,
 )
+from rlike._prepare.columns import Columns
+from rlike._prepare.prepared import Prepared, Vector, check_whole
 
 if TYPE_CHECKING:
-    from rlike._formula.design import Blueprint, Design
-
-Vector: TypeAlias = np.ndarray | pd.Categorical
-
-
-class NewRows(NamedTuple):
-    """New data in a fit's columns. Every row is kept, so `x` may hold NaN."""
-
-    x: Any
-    index: pd.Index
-    offset: np.ndarray | None  # From the formula's offset() terms.
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns that a model was fitted on. It holds no rows, so fits keep and pickle it."""
-
-    count: int
-    names: tuple[str, ...] | None  # None for an unnamed array.
-    blueprint: Blueprint | None = None  # None for the matrix form.
-
-    def labels(self, prefix: str = "V") -> tuple[str, ...]:
-        """The names, or V1, V2, ... where there are none."""
-        return self.names or tuple(f"{prefix}{j + 1}" for j in range(self.count))
-
-    def replay(self, newdata: Any, name: str = "newdata", *, sparse: bool = False) -> NewRows:
-        """Matches named columns by name and others by position.
-
-        A formula's fit takes raw data, or a model matrix without its intercept.
-        """
-        if is_frame(newdata):
-            newdata = as_frame(newdata, name)
-            if self.blueprint is not None and not self._is_model_matrix(newdata):
-                design = self.blueprint.replay(newdata)
-                return NewRows(design.x, design.index, design.offset)
-            newdata = self._select(newdata, name)
-        elif isinstance(newdata, pd.Series) and self._is_one_row(newdata):
-            return self.replay(newdata.to_frame().T.infer_objects(), name)
-        x, _, index = as_matrix(newdata, name, sparse=sparse)
-        if x.shape == (self.count, 1) and self.count > 1 and np.ndim(newdata) == 1:
-            x, index = x.T, None  # As in R, a plain vector is one row.
-        if x.shape[1] != self.count:
-            raise ValueError(f"{name} has {x.shape[1]} columns, but the fit has {self.count}")
-        return NewRows(x, pd.RangeIndex(x.shape[0]) if index is None else index, None)
-
-    def _is_model_matrix(self, frame: pd.DataFrame) -> bool:
-        assert self.blueprint is not None
-        present = set(map(str, frame.columns.tolist()))
-        is_raw = present.issuperset(map(str, self.blueprint.variables))
-        return not is_raw and bool(self.names) and present.issuperset(self.labels())
-
-    def _is_one_row(self, series: pd.Series) -> bool:
-        """A frame's row, such as `frame.iloc[0]`, is labelled by column names."""
-        if self.names is None:
-            return False
-        wanted = self.blueprint.variables if self.blueprint else self.names
-        return series.index.dtype.kind not in "iu" and bool(series.index.isin(wanted).any())
-
-    def _select(self, frame: pd.DataFrame, name: str) -> pd.DataFrame:
-        found = tuple(map(str, frame.columns.tolist()))
-        if self.names is None or found == self.names:
-            return frame
-        positions: dict[str, list[int]] = {}
-        for position, label in enumerate(found):
-            positions.setdefault(label, []).append(position)
-        repeated = pd.Index(self.names).duplicated()
-        for label, is_repeated in zip(self.names, repeated, strict=True):
-            if label not in positions:
-                raise ValueError(f"{name} has no column {label!r}")
-            if is_repeated or len(positions[label]) > 1:
-                raise ValueError(f"cannot match {name} by name: column {label!r} is repeated")
-        return frame.iloc[:, [positions[label][0] for label in self.names]]
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """Checked inputs, all over the same rows. The arrays may be the user's: never write to them."""
-
-    x: Any  # Finite float64 with no intercept, in either layout; or a CSC array.
-    y: Vector  # Complete. Numbers or logicals in 1 or 2 dimensions, or a factor.
-    y_name: str
-    y_columns: tuple[str, ...] | None  # The names of a two-dimensional y.
-    weights: np.ndarray | None  # Finite, not negative, not all zero.
-    offset: np.ndarray | None  # The argument plus the formula's offset() terms.
-    groups: dict[str, Vector]  # Those of `groups` (foldid, strata) that were given.
-    index: pd.Index
-    columns: Columns
-
-    def numeric_y(self) -> np.ndarray:
-        """The response as one float64 vector."""
-        if isinstance(self.y, pd.Categorical):
-            raise ValueError(f"the response {self.y_name} must be numeric, but is text or a factor")
-        return as_floats(as_vector(self.y, self.y_name), self.y_name)
-
-    def target(self) -> np.ndarray:
-        """What least squares has to explain: the response less any offset."""
-        if self.offset is None:
-            return self.numeric_y()
-        return self.numeric_y() - as_floats(as_vector(self.offset, "offset"), "offset")
-
-    def factor_y(self) -> pd.Categorical:
-        """The response as classes, in R's level order."""
-        y = as_vector(self.y, self.y_name)
-        return y if isinstance(y, pd.Categorical) else to_factor(y)
+    from rlike._formula.design import Design
 
 
 def formula_and_data(x: Any, y: Any, formula: Any, data: Any) -> tuple[str, Any] | None:
@@ -170,7 +66,7 @@ def prepare(
         prepared = _from_matrices(x, y, vectors, sparse, *argument_names)
     else:
         prepared = _from_formula(pair[0], as_frame(pair[1]), vectors, env)
-    _check(prepared, argument_names[0] if pair is None else "the model matrix")
+    check_whole(prepared, argument_names[0] if pair is None else "the model matrix")
     return prepared
 
 
@@ -238,7 +134,7 @@ def _response(y: Any, name: str) -> tuple[Vector, tuple[str, ...] | None]:
     if isinstance(vector, np.ndarray) and vector.dtype == object:
         vector = pd.Series(vector).infer_objects().to_numpy()
     is_ready = isinstance(vector, pd.Categorical) or vector.dtype.kind in "iufb"
-    return (vector if is_ready else to_factor(vector)), None
+    return (vector if is_ready else to_factor(vector, name)), None
 
 
 def _from_formula(
@@ -289,41 +185,3 @@ def from_design(design: Design, vectors: dict[str, Any], data_rows: int) -> Prep
         index=design.index,
         columns=Columns(design.x.shape[1], tuple(blueprint.column_names), blueprint),
     )
-
-
-def check_weights(weights: np.ndarray) -> None:
-    with np.errstate(all="ignore"):
-        total = weights.sum()
-    if not np.isfinite(total):
-        require_finite(weights, "weights")
-        raise ValueError("weights are too large to add up; divide them by a constant")
-    if (weights < 0).any():
-        raise ValueError(f"weights must not be negative, but one is {weights.min():g}")
-
-
-def _check(prepared: Prepared, x_name: str) -> None:
-    if prepared.x.shape[0] == 0:
-        raise ValueError(f"{x_name} has no complete rows")
-    require_columns(prepared, x_name)
-    check_values(prepared, x_name)
-    if prepared.weights is not None and not prepared.weights.any():
-        raise ValueError("weights are all zero")
-
-
-def require_columns(prepared: Prepared, x_name: str = "the model matrix") -> None:
-    if prepared.x.shape[1] == 0:
-        raise ValueError(f"{x_name} has no columns to predict from")
-
-
-def check_values(prepared: Prepared, x_name: str) -> None:
-    """The checks that hold for any part of the rows."""
-    require_finite(prepared.x, x_name, prepared.columns.names)
-    for name, labels in {prepared.y_name: prepared.y, **prepared.groups}.items():
-        if isinstance(labels, np.ndarray) and labels.dtype.kind == "f":
-            require_finite(labels, name, prepared.y_columns)
-        elif (missing := pd.isna(labels)).any():
-            raise ValueError(f"{name} has a missing value (NA) in row {missing.argmax() + 1}")
-    if prepared.offset is not None:
-        require_finite(prepared.offset, "offset")
-    if prepared.weights is not None:
-        check_weights(prepared.weights)
