@@ -10,7 +10,6 @@ from rlike._data.factor import to_factor
 from rlike._frames import as_floats, as_vector, require_finite
 from rlike._prepare.columns import Columns
 
-
 Vector: TypeAlias = np.ndarray | pd.Categorical
 
 
