@@ -67,7 +67,7 @@ class CallRecord:
     """Of an `lm` that keeps no data frame, and so cannot be fitted again."""
 
     formula: str
-    arguments: dict[str, str]  # The names of the columns of weights and offset.
+    arguments: dict[str, Any]  # Weights and offset are the names of columns.
 
     def __str__(self) -> str:
         return _call_text("lm", {"formula": self.formula}, self.arguments)

@@ -149,16 +149,15 @@ def lm_on_columns(
     weights: np.ndarray | None = None,
     positional: bool = False,
 ) -> Lm:
-    """An `lm` on the columns of `design.x` at these positions. It predicts from raw data.
+    """An `lm` on the columns of `design.x` at these positions. It predicts from their variables.
 
     `design` has complete rows and no column of ones. With `positional`, new data may be an unnamed
     array of the blueprint's variables.
     """
     blueprint, chosen = design.blueprint, [int(j) for j in columns]
     variables = tuple(map(str, blueprint.variables))
-    layout = Layout(
-        blueprint, intercept, chosen, Columns(len(variables), variables) if positional else None
-    )
+    matrix = Columns(len(variables), variables) if positional else None
+    layout = Layout.of_columns(blueprint, chosen, intercept, matrix)
     names = [blueprint.column_names[j] for j in chosen]
     weights = None if weights is None else weights.copy()
     rows = checked_rows(design, design.x[:, chosen], names, weights, None, NONE_OMITTED)
@@ -180,7 +179,7 @@ def lm_on_triangle(
     blueprint: Blueprint, reduced: Triangle, columns: list[int], *, intercept: bool, weighted: bool
 ) -> Lm:
     """As `lm_on_columns`, from the triangle of all the blueprint's columns and the response."""
-    layout = Layout(blueprint, intercept, columns)
+    layout = Layout.of_columns(blueprint, columns, intercept)
     call = _call_on_columns(layout, weighted)
     return _lm_without_rows(layout, reduced.take([*columns, -1]), call, 0)
 
@@ -190,5 +189,6 @@ def _lm_on_partitions(formula: str, data: Any, **options: Any) -> Lm:
     blueprint = source.empty.columns.blueprint
     assert blueprint is not None
     (reduced,), tally, _ = source.reduce(triangle)
-    call = CallRecord(blueprint.formula, source.named)
+    given = {name: value for name, value in options.items() if value is not None and name != "env"}
+    call = CallRecord(blueprint.formula, given)
     return _lm_without_rows(Layout(blueprint, blueprint.intercept), reduced, call, tally.omitted)

@@ -89,6 +89,15 @@ class Fit(Result):
         """The labels of the rows that were left out for missing values."""
         return self._rows.omitted.labels
 
+    def _model_matrix(self, newdata: Any = None) -> pd.DataFrame:
+        """What `model_matrix` gives for this fit: its own rows, or the complete new ones."""
+        layout = self._layout
+        rows = self._rows if newdata is None else layout.replay(newdata, drop_missing=True)
+        x = with_ones(rows.x, layout.intercept)
+        frame = pd.DataFrame(x, rows.index, layout.names.copy(), copy=not layout.intercept)
+        frame.attrs["assign"] = layout.assign.tolist()
+        return frame
+
     def _omitted_lines(self) -> list[str]:
         noun = "observation" if self._omitted == 1 else "observations"
         return [f"  ({self._omitted} {noun} deleted due to missingness)"] if self._omitted else []
@@ -320,9 +329,7 @@ class Model(Fit):
 
     def _labelled_columns(self) -> pd.DataFrame:
         """The model matrix, less aliased columns and rows of no weight."""
-        kept, layout = self._solution.kept, self._layout
-        x = with_ones(self._rows.x, layout.intercept)[:, kept]
-        return pd.DataFrame(x, self._rows.index, layout.names[kept])[self._weighted_rows()]
+        return self._model_matrix().iloc[self._weighted_rows(), self._solution.kept]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "sm"}

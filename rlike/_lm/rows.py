@@ -11,6 +11,7 @@ import pandas as pd
 
 from rlike._data.rows import row_positions
 from rlike._formula.design import Blueprint, Design, build_design
+from rlike._formula.narrow import narrowed
 from rlike._frames import as_frame, is_frame, require_finite, require_same_order
 from rlike._lm.call import Call
 from rlike._prepare import Columns, NewRows, check_weights, per_row
@@ -24,6 +25,17 @@ class Layout:
     intercept: bool
     chosen: list[int] | None = None
     matrix: Columns | None = None  # The columns of x, in the matrix form.
+
+    @classmethod
+    def of_columns(
+        cls,
+        blueprint: Blueprint,
+        columns: list[int],
+        intercept: bool,
+        matrix: Columns | None = None,
+    ) -> Layout:
+        smaller, chosen = narrowed(blueprint, columns)
+        return cls(smaller, intercept, chosen, matrix)
 
     def _pick(self, values: Any) -> list:
         return list(values) if self.chosen is None else [values[j] for j in self.chosen]
@@ -46,13 +58,13 @@ class Layout:
         right = (" + ".join(self.names[self.intercept :]) or "1") + " - 1" * (not self.intercept)
         return f"{self.blueprint.response_name} ~ {right}"
 
-    def replay(self, newdata: Any) -> NewRows:
+    def replay(self, newdata: Any, drop_missing: bool = False) -> NewRows:
         if self.matrix is not None and not (is_frame(newdata) and self.matrix.names):
             x, index, _ = self.matrix.replay(newdata)
             newdata = pd.DataFrame(x, index=index, columns=self.matrix.labels("x"))
         elif isinstance(newdata, pd.Series) and newdata.name in self.blueprint.variables:
             newdata = newdata.to_frame()
-        design = self.blueprint.replay(as_new_frame(newdata))
+        design = self.blueprint.replay(as_new_frame(newdata), drop_missing=drop_missing)
         x = design.x if self.chosen is None else design.x[:, self.chosen]
         return NewRows(x, design.index, design.offset)
 

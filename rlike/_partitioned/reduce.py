@@ -102,7 +102,10 @@ class _Reader:
             raise ValueError("the partitions changed between two passes; save the data first")
         if not count:
             return _Sums(Tally(omitted=len(part)), {})
-        check_values(rows, "a partition's model matrix")
+        try:
+            check_values(rows, "the model matrix")
+        except ValueError as error:  # Its row number counts from the partition's start.
+            raise ValueError(f"in one partition, {error}") from None
         tally = Tally(count, len(part) - count)
         if labels is None:
             with single_threaded_blas():
@@ -133,8 +136,7 @@ class PartitionedRows:
         **vectors: Any,
     ) -> None:
         require_dask_frame(data, "data")
-        #: The columns for weights, offset and foldid.
-        self.named = named = {name: value for name, value in vectors.items() if value is not None}
+        named = {name: value for name, value in vectors.items() if value is not None}
         for name, value in named.items():
             if not isinstance(value, str):
                 raise TypeError(f"with partitioned data, {name} must name a column")

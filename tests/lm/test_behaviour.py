@@ -113,7 +113,18 @@ def test_statsmodels_results_of_glm(formula, family, link):
 def test_chosen_columns_predict_from_raw_data():
     fit = lm_on_columns(build_design("mpg ~ wt + factor(cyl)", DATA), [2, 0], intercept=True)
     assert_close(r.predict(fit, DATA), r.fitted(r.lm("mpg ~ I(cyl == 8) + wt", DATA)))
+    assert (fit.formula, fit.terms) == ("mpg ~ factor(cyl)8 + wt", ["factor(cyl)", "wt"])
     assert list(r.anova(fit).index) == ["factor(cyl)", "wt", "Residuals"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "variables"),
+    [([1], ["hp"]), ([4, 0], ["wt", "cyl"]), ([6, 2], ["hp", "qsec", "cyl"]), ([], [])],
+)
+def test_chosen_columns_need_only_their_own_variables(columns, variables):
+    design = build_design("mpg ~ wt + hp + log(qsec) + factor(cyl) + hp:factor(cyl)", DATA)
+    fit = lm_on_columns(design, columns, intercept=True)
+    assert_close(r.predict(fit, DATA[variables]), r.fitted(fit))
 
 
 def test_fit_without_rows():
@@ -143,11 +154,13 @@ def test_plots_and_notebook_tables(model):
     ax = plt.figure().add_subplot()
     assert r.plot(fit, which=4, id_n=1, ax=ax) is ax
     assert [text.get_text() for text in ax.texts] == [fit.cooks_distance().idxmax()]
+    assert len(r.plot(fit, which=[4, 6]).axes) == 2
     for html in (r.summary(fit)._repr_html_(), r.anova(fit)._repr_html_()):
         assert "<table" in html and "hp &lt; 100" in html and "hp < 100" not in html
 
 
 FIT = r.lm("mpg ~ wt", DATA)
+INFINITE = np.where(DATA["am"], np.inf, 1.0)
 GAPPY = DATA.assign(drat=DATA["drat"].where(DATA["mpg"] < 33))
 
 
@@ -191,6 +204,14 @@ def test_results_keep_any_index(index):
         ("number of rows", lambda: r.anova(FIT, r.lm("mpg ~ wt", DATA[:9]))),
         ("upper scope", lambda: r.step(FIT, "~ hp")),
         ("number of rows", lambda: r.step(r.lm("mpg ~ wt + drat", GAPPY), trace=0)),
+        ("offset.*Inf", lambda: r.lm("mpg ~ wt", DATA, weights=INFINITE, offset=-INFINITE)),
+        ("too large", lambda: r.lm("I(mpg * 1e200) ~ wt", DATA)),
+        ("'gear'", lambda: r.lm("mpg ~ factor(cyl)", DATA, contrasts={"gear": "contr.sum"})),
+        ("keep", lambda: r.step(FIT, keep=True)),
+        ("scale", lambda: r.step(FIT, "~ . + hp", "both")),
+        ("hp, which the model lacks", lambda: r.drop1(FIT, "hp")),
+        ("no term to add", lambda: r.add1(FIT, "~ .")),
+        ("scope", lambda: r.add1(FIT, None)),
         ("which", lambda: r.plot(FIT, which=0)),
     ],
 )

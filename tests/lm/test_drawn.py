@@ -44,8 +44,11 @@ def assert_residuals(actual, expected):
 
 def assert_table(table, expected):
     assert list(table.columns) == list(expected["values"].columns)
-    for name in table:
-        assert_close(table[name], expected["values"][name])
+    for name, values in expected["values"].items():
+        # The p-value of a difference that is truly 0 falls short of 1 by the root of the noise.
+        is_one = name.startswith("Pr") & (values.to_numpy() > 1 - 1e-6)
+        assert not (table[name][is_one] <= 1 - 1e-6).any()
+        assert_close(table[name][~is_one], values[~is_one])
     sizes = expected["values"].filter(regex="^(?!Pr|.*Df)")
     assert_text(table, expected["text"], sizes)
 
@@ -58,6 +61,7 @@ def test_fit_and_generics(case):
     table = r.summary(fit).coefficients
     for name in case["table"]:
         assert_close(table[name], case["table"][name])
+    assert_close(r.tidy(fit).dropna(subset="estimate").iloc[:, 1:3], case["table"].iloc[:, :2])
     assert_close(np.diag(r.vcov(fit)), case["variances"])
     scalars = [r.deviance(fit), r.nobs(fit), r.logLik(fit), r.AIC(fit, k=3), r.BIC(fit)]
     assert_close(scalars, case["scalars"])

@@ -116,6 +116,55 @@ def test_cv_glmnet(parts, options):
     assert_same(r.coef(ours), r.coef(theirs))
 
 
+def test_a_fit_remembers_its_offset_and_weights(parts):
+    new = DATA.dropna().query("g == 'fig'")
+    options = {"offset": "o", "weights": "w", "contrasts": {"g": "contr.sum"}}
+    ours, theirs = both(lambda data: r.lm("y ~ a + c + g", data, **options), parts)
+    assert ours.call == theirs.call
+    assert_same(r.coef(ours), r.coef(theirs))
+    assert_same(*(r.predict(fit, new, interval="prediction") for fit in (ours, theirs)))
+
+
+@pytest.mark.parametrize("kind", [str, pd.CategoricalDtype(["z", "unused", "a", "B"])])
+def test_fold_labels_that_most_partitions_lack(kind):
+    data = DATA.assign(fold=pd.Series(np.repeat(list("azB"), [90, 300, 10]), DATA.index, kind))
+    ours, theirs = (
+        r.cv_regsubsets("I(y > 0) ~ a + c + k", each, foldid="fold")
+        for each in (partition(data, CUTS["even"]), data)
+    )
+    assert_same(ours.errors, theirs.errors)
+
+
+@pytest.mark.parametrize("kind", ["string", "category"])
+def test_filtered_csv_files(kind, tmp_path):
+    data = DATA.assign(g=DATA.g.where(np.arange(400) >= 100))  # The first file has no value.
+    for i in range(4):
+        data.iloc[100 * i : 100 * (i + 1)].to_csv(tmp_path / f"{i}.csv", index=False)
+    stored = dd.read_csv(tmp_path / "*.csv", dtype={"g": kind})
+    ours, theirs = (r.lm(FORMULA, each[each.o > -1]) for each in (stored, data))
+    assert_close(r.predict(ours, data.dropna()), r.predict(theirs, data.dropna()))
+
+
+def test_many_columns():
+    random = np.random.default_rng(1)
+    data = pd.DataFrame(random.normal(size=(900, 521))).add_prefix("x")
+    ours, theirs = (
+        r.cv_glmnet("x0 ~ .", each, foldid="fold", nlambda=5, lambda_min_ratio=0.3)
+        for wide in [data.assign(fold=np.arange(900) % 3)]
+        for each in (partition(wide, [0, 200, 450, 900]), wide)
+    )
+    assert_close(ours.cvm, theirs.cvm)
+
+
+def test_a_fit_holds_no_rows():
+    sizes = []
+    for copies in (1, 50):
+        parts = dd.concat([dd.from_pandas(DATA, npartitions=1, sort=False)] * copies)
+        fits = [model(FORMULA, parts) for model in (r.lm, r.regsubsets, r.glmnet)]
+        sizes.append(len(pickle.dumps(fits)))
+    assert sizes[1] < 1.1 * sizes[0]
+
+
 def counting(data, log):
     """A frame of four partitions that notes each read in a file."""
 
@@ -223,6 +272,9 @@ def test_folds_run_on_an_executor(client, call, field):
         (lambda d: r.regsubsets("y ~ b + I(a - mean(a))", d), r"mean\(a\)"),
         (lambda d: r.lm("y ~ a", d, weights=DATA.w), "must name a column"),
         (lambda d: r.lm("y ~ a", d, subset=[1, 2]), "subset"),
+        (lambda d: r.lm("cbind(y, b) ~ a", d), "several responses"),
+        (lambda d: r.predict(r.lm("y ~ a", DATA), d, offset=DATA.o), "must name a column"),
+        (lambda d: r.predict(r.lm("y ~ a", DATA), d, se_fit=True), "se_fit"),
         (lambda d: r.glm("y ~ a", data=d), "partitioned"),
         (lambda d: r.model_matrix("y ~ a", d), "partitioned"),
         (lambda d: r.glmnet("k ~ a + b", d, family="poisson"), "gaussian"),
