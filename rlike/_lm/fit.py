@@ -114,8 +114,12 @@ def rows_triangle(layout: Layout, rows: Rows) -> Triangle:
     y = numeric_response(rows.y, str(layout.blueprint.response_name))
     with np.errstate(over="ignore", invalid="ignore"):
         y = y if rows.offset is None else (y.T - rows.offset).T
-        reduced = triangle(rows.x, y, rows.weights)
-        squares = np.square(reduced.r[:, rows.x.shape[1] :]).sum()
+        return _without_overflow(triangle(rows.x, y, rows.weights), rows.x.shape[1])
+
+
+def _without_overflow(reduced: Triangle, columns: int) -> Triangle:
+    with np.errstate(over="ignore"):
+        squares = np.square(reduced.r[:, columns:]).sum()
     if not (np.isfinite(squares) and np.isfinite(reduced.r).all()):
         raise ValueError("the data is too large for its sums of squares to be held; rescale it")
     return reduced
@@ -189,6 +193,7 @@ def _lm_on_partitions(formula: str, data: Any, **options: Any) -> Lm:
     blueprint = source.empty.columns.blueprint
     assert blueprint is not None
     (reduced,), tally, _ = source.reduce(triangle)
+    reduced = _without_overflow(reduced, source.empty.columns.count)
     given = {name: value for name, value in options.items() if value is not None and name != "env"}
     call = CallRecord(blueprint.formula, given)
     return _lm_without_rows(Layout(blueprint, blueprint.intercept), reduced, call, tally.omitted)

@@ -99,7 +99,10 @@ class LeastSquares:
         norms = column_norms(square)
         estimates = OLS(self.effects, square / norms, hasconst=False).fit().params / norms
         # Its pseudo-inverse is accurate only beside the largest estimate; this mends the others.
-        return self.spread(estimates + self.inverse @ (self.effects - square @ estimates), 0.0)
+        estimates += self.inverse @ (self.effects - square @ estimates)
+        if not self.rss:  # Over a standard error of 0, noise would look significant.
+            estimates[len(np.trim_zeros(self.effects, "b")) :] = 0.0
+        return self.spread(estimates, 0.0)
 
     def spread(self, values: np.ndarray, fill: float) -> np.ndarray:
         """Values, or rows, for the kept columns, with `fill` put in for the aliased ones."""

@@ -44,6 +44,13 @@ def test_summaries_of_a_column_are_remembered():
     assert_close(r.predict(r.lm("y ~ I(x - mean(x))", data), {"x": 10}), [20])
 
 
+def test_a_constant_response_has_no_significant_slope():
+    with pytest.warns(UserWarning, match="perfect fit"):
+        table = r.summary(r.lm("y ~ wt + hp", DATA.assign(y=0.1))).coefficients
+    assert table["Estimate"].iloc[1:].tolist() == [0, 0]
+    assert table["Pr(>|t|)"].iloc[1:].isna().all()
+
+
 def test_columns_of_one_name_stay_apart():
     data = DATA.assign(g=np.where(DATA["am"], "b", "a"), gb=DATA["wt"])
     fit = r.lm("mpg ~ g + gb", data)
