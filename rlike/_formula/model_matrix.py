@@ -35,7 +35,7 @@ def model_matrix(
         A formula in R's syntax. Or a model that was fitted with one: the new data then gets the
         fit's columns, with the fit's levels, knots, centres and other summaries.
     data, newdata : DataFrame
-        A pandas frame, or any that narwhals reads.
+        A pandas frame, or any that narwhals reads. Without it, an `lm` or `glm` gives its own rows.
     contrasts_arg : dict, optional
         For each factor to be coded differently, a name (``"contr.treatment"``, ``"contr.sum"``,
         ``"contr.helmert"``, ``"contr.poly"``, ``"contr.SAS"``) or a matrix with a row for each
@@ -68,17 +68,20 @@ def model_matrix(
             formula, frame, env=env, contrasts=contrasts_arg, intercept_column=True
         )
         return _labelled(design)
-    blueprint = getattr(formula, "_blueprint", None)
-    if not isinstance(blueprint, Blueprint):
+    blueprint: Any = getattr(formula, "_blueprint", None)
+    build = getattr(formula, "_model_matrix", None)  # For a fit that also knows its own rows.
+    if build is None and not isinstance(blueprint, Blueprint):
         raise TypeError(
             'formula must be a string such as "y ~ x", or a model that was fitted with one, '
             f"not {type(formula).__name__}"
         )
     if contrasts_arg is not None or env is not None:
         raise TypeError("contrasts_arg and env go with a formula; a fit remembers its own")
-    if (data is None) == (newdata is None):
-        raise TypeError("pass newdata once: the frame for which to build the fit's columns")
     rows = data if newdata is None else newdata
+    if (data is not None and newdata is not None) or (rows is None and build is None):
+        raise TypeError("pass newdata once: the frame for which to build the fit's columns")
+    if build is not None:
+        return build(rows)
     return _labelled(blueprint.with_intercept_column().replay(rows, drop_missing=True))
 
 

@@ -123,6 +123,9 @@ class Surveyor:
 def _concatenate(pieces: Sequence[pd.Series]) -> pd.Series:
     # Partitions that were read one by one each have only their own categories.
     if all(isinstance(piece.dtype, pd.CategoricalDtype) for piece in pieces):
+        # Where there are none, their type is arbitrary.
+        none = max((piece.cat.categories for piece in pieces), key=len)[:0]
+        pieces = [p if len(p.cat.categories) else p.cat.set_categories(none) for p in pieces]
         return pd.Series(pd.api.types.union_categoricals(pieces))
     return pd.concat(pieces, ignore_index=True)
 
