@@ -59,7 +59,7 @@ def _propose(walk: Walk, totals: np.ndarray, j: int, curvature: float, squares: 
     multiple = (1 - threshold / size) / stiffness if size > threshold else 0.0
     for total in totals:
         total.pinned = False
-    pinned_squares = 0.0
+    norm, pinned_squares = multiple * size, 0.0
     while True:
         worst, excess, limit = 0, 0.0, 0.0
         for k in range(totals.size):
@@ -70,18 +70,20 @@ def _propose(walk: Walk, totals: np.ndarray, j: int, curvature: float, squares: 
                     worst, excess, limit = k, abs(value - nearest), nearest
         if not excess:
             return
+        rest = norm * norm - totals[worst].proposal * totals[worst].proposal
+        guess = np.sqrt(rest) if rest > 0 else 0.0
         totals[worst].proposal, totals[worst].pinned = limit, True
         squares = 0.0
         for total in totals:
             squares += 0.0 if total.pinned else total.pull * total.pull
         size = np.sqrt(squares)
-        guess = np.sqrt(multiple * multiple * squares + pinned_squares)
         pinned_squares += limit * limit
         if pinned_squares:
             norm = _joint_norm(guess, pinned_squares, size, stiffness, threshold)
             multiple = 1 / (stiffness + threshold / norm)
         else:
             multiple = (1 - threshold / size) / stiffness if size > threshold else 0.0
+            norm = multiple * size
 
 
 @fast_inner
