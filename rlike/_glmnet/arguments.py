@@ -192,6 +192,8 @@ def _per_column(name: str, values: Any, columns: Columns, default: float) -> np.
         labels, values = list(values), list(values.values())
     elif isinstance(values, pd.Series) and values.index.dtype.kind == "O":
         labels = values.index if columns.names or len(values) != columns.count else None
+    elif isinstance(values, pd.Series) and set(map(str, values.index)) == set(columns.names or ()):
+        labels = values.index  # Numbers that label the columns of x too.
     vector = _numbers(name, values)
     if labels is not None:
         result = np.full(columns.count, default)

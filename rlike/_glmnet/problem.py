@@ -92,6 +92,7 @@ class Path:
     nulldev: float
     npasses: int
     warning: str | None = None  # Why the path is cut short, for the caller to pass on.
+    jerr: int = 0  # The same, as R's code.
 
     @property
     def df(self) -> np.ndarray:

@@ -58,6 +58,8 @@ class GlmnetFit(Result):
         The deviance of the model with no columns.
     npasses : int
         The passes over the columns, summed over the path.
+    jerr : int
+        0, or R's negative code for why the path was cut short.
     family, call, dim, offset, classnames, dfmat
         As in R.
     """
@@ -97,6 +99,10 @@ class GlmnetFit(Result):
     @property
     def npasses(self) -> int:
         return int(self._path.npasses)
+
+    @property
+    def jerr(self) -> int:
+        return self._path.jerr
 
     @property
     def family(self) -> str:

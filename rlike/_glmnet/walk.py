@@ -1,7 +1,7 @@
 """Runs a family's kernel along the path, and puts the result on the scale of the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from rlike._progress import Progress
 
 _VALUES_PER_CHUNK = 2 * 10**8  # About a twentieth of a second between returns to Python.
 _FIRST_CAPACITY = 128  # Active columns that there is room to record; it grows as needed.
+_JERR_BASES = {kernels.TOO_MANY_COLUMNS: 10_000, kernels.SATURATED: 20_000}
 
 
 @dataclass(slots=True)
@@ -93,8 +94,10 @@ def walk_path(
             reported = solved / len(walk.lambdas)
     if progress:
         progress.advance(1 - reported)
-    warning = None if outcome == kernels.FINISHED else _explain(outcome, solved, state)
-    return _unscale(walk, solved, plan, scaling, options, warning)
+    if outcome == kernels.FINISHED:
+        return _unscale(walk, solved, plan, scaling, options)
+    warning, jerr = _explain(outcome, solved, state), -(_JERR_BASES.get(outcome, 0) + solved + 1)
+    return replace(_unscale(walk, solved, plan, scaling, options), warning=warning, jerr=jerr)
 
 
 def _start(plan: Plan, scaling: Scaling, options: Options, rows: int, budget: int) -> Walk:
@@ -165,9 +168,7 @@ def _explain(outcome: int, solved: int, state: Any) -> str:
     return f"at lambda number {solved + 1}, {cause}; the fits for larger lambdas are returned"
 
 
-def _unscale(
-    walk: Walk, solved: int, plan: Plan, scaling: Scaling, options: Options, warning: str | None
-) -> Path:
+def _unscale(walk: Walk, solved: int, plan: Plan, scaling: Scaling, options: Options) -> Path:
     count = min(int(walk.state["active_count"]), len(walk.history) - 1)
     active = walk.active[:count].copy()
     coefficients = walk.history[1 : count + 1, :, :solved]
@@ -188,5 +189,4 @@ def _unscale(
         dev_ratio=walk.dev_ratio[:solved],
         nulldev=plan.nulldev,
         npasses=int(walk.state["passes"]),
-        warning=warning,
     )

@@ -24,7 +24,7 @@ def solve(case):
 def test_path_equals_r(case):
     path, kept = solve(case), case["kept"].astype(int) - 1
     assert (len(path.lambdas), path.npasses) == (case["count"], case["npasses"])
-    assert (path.warning is not None) == case["cut_short"]
+    assert (path.jerr, path.warning is None) == (case["jerr"], case["jerr"] == 0)
     beta = in_full(path, case["x"].shape[1])
     assert_close(beta[..., kept], np.stack(case["beta"], axis=1))
     # Adding 1 gives a scale to values that are zero but for rounding.

@@ -231,3 +231,14 @@ def test_a_path_ends_before_a_fit_that_is_worse_than_none():
     with pytest.warns(UserWarning, match="diverged"):
         fit = r.glmnet(x, y, "multinomial", offset=offset, nlambda=20)
     assert ((fit.dev_ratio > -0.01) & (fit.dev_ratio < 1)).all()
+
+
+def test_a_series_by_column_is_matched_to_numbered_columns():
+    numbered = G.set_axis([0, 1, 2], axis=1)
+    fit = r.glmnet(numbered, Y, penalty_factor=pd.Series({2: 0, 0: 1, 1: 1}))
+    assert fit.predict(s=100, type="nonzero").tolist() == [3]
+
+
+def test_proportions_are_not_taken_for_classes():
+    with pytest.raises(ValueError, match="for proportions, give two columns"):
+        r.glmnet(G, Y / 40, "binomial")

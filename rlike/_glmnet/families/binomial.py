@@ -23,13 +23,7 @@ from rlike._prepare import Prepared
 
 
 def _parse(prepared: Prepared) -> tuple[np.ndarray, pd.Index]:
-    y, labels = parse_classes(prepared)
-    if len(labels) > 2:
-        raise ValueError(
-            f"{prepared.y_name} has {len(labels)} classes; for more than two, "
-            "use family='multinomial'"
-        )
-    return y, labels
+    return parse_classes(prepared, most=2)
 
 
 def _logistic(link: np.ndarray) -> np.ndarray:

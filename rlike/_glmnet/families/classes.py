@@ -29,13 +29,14 @@ def _name(labels: pd.Index, k: int) -> str:
     return repr(level_names(labels)[k])
 
 
-def parse_classes(prepared: Prepared) -> tuple[np.ndarray, pd.Index]:
-    """A column of counts or indicators per class."""
+def parse_classes(prepared: Prepared, most: float = np.inf) -> tuple[np.ndarray, pd.Index]:
+    """A column of counts or indicators per class, of which there may be `most`."""
     y: Any = prepared.y
     name = prepared.y_name
     if isinstance(y, np.ndarray) and y.ndim == 2 and y.shape[1] > 1:
         if y.min() < 0:
             raise ValueError(f"the counts in {name} cannot be negative, but one is {y.min():g}")
+        _require_at_most(most, y.shape[1], name)
         labels = pd.Index(prepared.y_columns or range(1, y.shape[1] + 1))
         return y.astype(float, copy=False), labels
     factor = prepared.factor_y()
@@ -44,11 +45,20 @@ def parse_classes(prepared: Prepared) -> tuple[np.ndarray, pd.Index]:
     labels, members = factor.categories[present], members[present]
     if len(labels) < 2:
         raise ValueError(f"{name} is constant: its only class is {_name(labels, 0)}")
+    _require_at_most(most, len(labels), name)
     _require_two_members(members, labels)
     if members.min() < _FEW_MEMBERS:
         smallest = _name(labels, int(members.argmin()))
         warn(f"class {smallest} has only {members.min()} members, so the fit is unreliable")
     return (present[:, None] == factor.codes).astype(float).T, labels
+
+
+def _require_at_most(most: float, count: int, name: str) -> None:
+    if count > most:
+        raise ValueError(
+            f"{name} has {count} classes; for more than two, use family='multinomial'; "
+            "for proportions, give two columns: failures and successes"
+        )
 
 
 def _require_two_members(members: np.ndarray, labels: pd.Index) -> None:
