@@ -28,9 +28,9 @@ _SUBSETS_PER_SPLIT = 10**5
 _MOST_SPLITS = 10**5
 _FEWEST_BIG_COLUMNS = 50  # As in leaps.
 # Without `really_big`, the operations that a wider search may take: those of about half an hour if
-# it should need far less, and those of a second if it could take hours, as it often does not.
+# it should need far less, and those of seconds if it could take hours, as it often does not.
 _MOST_OPERATIONS = 400_000 * _OPERATIONS_PER_ROUND
-_TRIAL_OPERATIONS = 400 * _OPERATIONS_PER_ROUND
+_TRIAL_OPERATIONS = 800 * _OPERATIONS_PER_ROUND
 _HOPELESS_SUBSETS = 10**18
 
 
@@ -235,7 +235,7 @@ def _operations_allowed(root: _Part, largest: int) -> float:
     if count <= 10**11:
         return _MOST_OPERATIONS
     # The bounds prune far more where the design is well conditioned.
-    if (width <= 64 or count <= 10**13) and _products_stack(root, largest) is not None:
+    if (width <= 64 or count <= 10**12) and _products_stack(root, largest) is not None:
         return _MOST_OPERATIONS
     return _TRIAL_OPERATIONS if count < _HOPELESS_SUBSETS else 0
 
