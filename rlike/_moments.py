@@ -104,14 +104,13 @@ def merge(parts: Sequence[Summary]) -> Summary:
     if len(filled) < 2:
         return filled[0] if filled else parts[0]
     centre, between = _pooled_centre(filled)
-    kind: Any = type(filled[0])
-    if kind is Triangle:
-        stacked = np.vstack([part.r for part in filled] + [between])
-        return kind(*centre, triangularise(stacked))
-    scatter = between.T @ between
-    for part in filled:
-        scatter += part.scatter
-    return kind(*centre, scatter)
+    if isinstance(filled[0], Triangle):
+        square = triangularise(np.vstack([part.r for part in filled] + [between]))
+    else:
+        square = between.T @ between
+        for part in filled:
+            square += part.scatter
+    return type(parts[0])(*centre, square)
 
 
 def merge_all_but_each(parts: Sequence[Summary]) -> Iterator[Summary]:

@@ -7,6 +7,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rlike._format import as_character
@@ -44,7 +45,7 @@ class Call:
             self,
             formula=formula,
             data=self.data if data is None else _snapshot(data),
-            arguments=_given(self.arguments | arguments),
+            arguments=_given(self.arguments | arguments, formula),
             is_changed=True,
         )
 
@@ -96,8 +97,18 @@ def _snapshot(data: Any) -> pd.DataFrame:
     return as_frame(data).copy(deep=not COPIES_ON_WRITE)
 
 
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: copy(value) for name, value in arguments.items() if value is not None}
+def _given(arguments: dict[str, Any], formula: str) -> dict[str, Any]:
+    """Copies, which the user's later edits do not reach. Of `env`, only what the formula names."""
+    given = {name: copy(value) for name, value in arguments.items() if value is not None}
+    if isinstance(env := given.get("env"), Mapping):
+        given["env"] = {
+            name: _copied(value) if str(name) in formula else value for name, value in env.items()
+        }
+    return given
+
+
+def _copied(value: Any) -> Any:
+    return value.copy() if isinstance(value, (list, np.ndarray, pd.Series, pd.DataFrame)) else value
 
 
 def make_call(function: str, first: Any, second: Any, x: Any, y: Any, **arguments: Any) -> Call:
@@ -112,9 +123,9 @@ def make_call(function: str, first: Any, second: Any, x: Any, y: Any, **argument
         x, y = (x if first is None else first), (y if second is None else second)
         pair = formula_and_data(x, y, None, None)
     if pair is not None:
-        return Call(function, pair[0], _snapshot(pair[1]), _given(arguments))
+        return Call(function, pair[0], _snapshot(pair[1]), _given(arguments, pair[0]))
     frame, formula, columns = frame_and_formula(x, y)
-    return Call(function, formula, frame, _given(arguments), columns)
+    return Call(function, formula, frame, _given(arguments, formula), columns)
 
 
 def frame_and_formula(x: Any, y: Any) -> tuple[pd.DataFrame, str, Columns]:

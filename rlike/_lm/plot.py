@@ -143,7 +143,7 @@ def _cook_against_leverage(ax: Axes, d: Diagnostics) -> _Points:
     right, top = (1.08 * np.fmax.reduce(values, initial=0.0) or 1.0 for values in (x, d.cook))
     ax.set(title="Cook's dist vs Leverage", xlabel="Leverage, spaced as h / (1 - h)")
     ax.set(ylabel="Cook's distance", xlim=(0, right), ylim=(-top / 30, top))
-    ticks = MaxNLocator(5).tick_values(0, right / (1 + right))
+    ticks = np.array(MaxNLocator(5).tick_values(0, right / (1 + right)))
     ticks = ticks[ticks <= right / (1 + right)]
     ax.set_xticks(ticks / (1 - ticks), [f"{tick:g}" for tick in ticks])
     for size in MaxNLocator(5).tick_values(0, np.fmax.reduce(np.abs(d.pearson), initial=1.0))[1:]:

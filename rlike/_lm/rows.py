@@ -173,7 +173,7 @@ def gather(call: Call) -> tuple[Layout, Rows]:
         env=given.get("env"),
         subset=subset,
         contrasts=call.contrasts,
-        usable=~np.isnan(list(vectors.values())).any(axis=0) if vectors else None,
+        usable=np.isnan(list(vectors.values())).sum(axis=0) == 0 if vectors else None,
         drop_unused_levels=True,
     )
     blueprint = design.blueprint

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from rlike._format import format_matrix, format_numbers, round_to, zap_small
 from rlike._lm.links import EPSILON
@@ -166,7 +166,7 @@ class Anova(pd.DataFrame):
         return frame
 
 
-def anova_table(columns: Mapping[str, ArrayLike], rows: Sequence[object], heading: str) -> Anova:
+def anova_table(columns: Mapping[str, Any], rows: Sequence[object], heading: str) -> Anova:
     table = Anova(columns, index=rows)
     table.heading = heading
     return table

@@ -81,6 +81,20 @@ def test_fit_survives_edits_and_pickling(model):
         assert str(pickle.loads(pickle.dumps(result))) == str(result)
 
 
+def test_update_does_not_see_later_edits_to_env():
+    env = {name: DATA[name].to_numpy().copy() for name in ("mpg", "wt", "hp")}
+    fit = r.lm("mpg ~ wt + hp", env=env)
+    env["mpg"][:] = 0
+    assert_close(r.coef(r.update(fit, "~ . - hp")), r.coef(r.lm("mpg ~ wt", DATA)))
+
+
+def test_model_matrix_of_a_fit():
+    fit = r.lm("mpg ~ wt + factor(cyl)", DATA)
+    assert r.model_matrix(fit).equals(r.model_matrix(fit.formula, DATA))
+    best = r.refit(r.regsubsets(fit.formula, DATA), 2)
+    assert r.model_matrix(best, DATA).columns.equals(r.coef(best).index)
+
+
 def test_fields_that_are_also_generics():
     fit = r.glm("am ~ wt", "binomial", DATA)
     assert_close(fit.residuals, fit.residuals("working"))

@@ -48,7 +48,9 @@ def assert_table(table, expected):
         # The p-value of a difference that is truly 0 falls short of 1 by the root of the noise.
         is_one = name.startswith("Pr") & (values.to_numpy() > 1 - 1e-6)
         assert not (table[name][is_one] <= 1 - 1e-6).any()
-        assert_close(table[name][~is_one], values[~is_one])
+        is_zero = values.abs().to_numpy() < (0 if name.startswith("Pr") else 1e-13)
+        assert not (table[name][is_zero].abs() >= 1e-12).any()
+        assert_close(table[name][~is_one & ~is_zero], values[~is_one & ~is_zero])
     sizes = expected["values"].filter(regex="^(?!Pr|.*Df)")
     assert_text(table, expected["text"], sizes)
 
@@ -131,7 +133,7 @@ def test_step(case, capsys):
             r.step(fit_of(case), **case["search"])
         return
     if expected is None:
-        pytest.skip("R's search met a fit that did not settle")
+        pytest.skip("R's search met a fit that did not settle, or lost its offset")
     chosen = r.step(fit_of(case), keep=lambda fit, aic: [fit.rank, aic], **case["search"])
     if parts_at_a_tie(capsys.readouterr().out, expected["trace"] + "\n"):
         pytest.skip("R's best two moves tie, so rounding chose its path")

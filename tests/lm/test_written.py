@@ -70,6 +70,11 @@ def test_influence(name):
     assert_close(result, R["influence"][name])
 
 
+def test_dropping_the_last_column_keeps_the_offset():
+    table = r.drop1(r.lm("mpg ~ 0 + wt + offset(qsec)", DATA))
+    assert_close(table.loc["wt", "RSS"], R["empty_with_offset"])
+
+
 def test_partial_residuals():
     assert_close(r.residuals(r.glm("am ~ wt + hp", "binomial", DATA), "partial"), R["partial"])
 

@@ -135,7 +135,7 @@ def test_fold_labels_that_most_partitions_lack(kind):
     assert_same(ours.errors, theirs.errors)
 
 
-@pytest.mark.parametrize("kind", ["string"])
+@pytest.mark.parametrize("kind", ["string", "category"])
 def test_filtered_csv_files(kind, tmp_path):
     data = DATA.assign(g=DATA.g.where(np.arange(400) >= 100))  # The first file has no value.
     for i in range(4):
