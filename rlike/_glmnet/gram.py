@@ -26,6 +26,7 @@ def gaussian_plan(mean: float, nulldev: float, weight: float, options: Options) 
     )
 
 
+@np.errstate(over="ignore", invalid="ignore")  # The walk reports an overflow.
 def path_from_moments(
     moments: Moments, options: Options, *, rows: int | None = None, progress: Progress | None = None
 ) -> Path:

@@ -21,7 +21,10 @@ def scale_columns(
     means: np.ndarray, variances: np.ndarray, options: Options, *, keep_constant: bool
 ) -> Scaling:
     """`keep_constant` says that a constant column has an effect of its own to estimate."""
-    squares = variances if options.intercept else variances + means * means
+    squares = variances
+    if not options.intercept:
+        with np.errstate(over="ignore"):
+            squares = variances + means * means
     if not squares.max() < np.inf:
         column = np.isfinite(squares).argmin() + 1
         raise ValueError(f"column {column} of x is too large to square; rescale it")

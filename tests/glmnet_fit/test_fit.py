@@ -217,6 +217,10 @@ def test_bad_types_are_named(arguments, message):
     [
         (sparse.csc_array(G * 1e200), Y, {}, "column 1 of x is too large"),
         (G, G * 1e200, {"family": "mgaussian"}, "null deviance overflows"),
+        (G * 1e200, Y, {"intercept": False}, "column 1 of x is too large"),
+        (G, Y * 1e200, {"intercept": False}, "null deviance overflows"),
+        (G, Y * 1e306, {}, "null deviance overflows"),
+        (np.tile(G, 200), Y * 1e200, {}, "null deviance overflows"),
         (G, Y, {"penalty_factor": 1e308}, "penalty_factor is too large"),
     ],
 )

@@ -14,6 +14,7 @@ def _parse(prepared: Prepared) -> tuple[np.ndarray, None]:
     return prepared.numeric_y(), None
 
 
+@np.errstate(over="ignore", invalid="ignore")  # The walk reports an overflow.
 def _solve(training: Training) -> Path:
     problem, options = training.problem, training.options
     weight = training.weights.sum()
