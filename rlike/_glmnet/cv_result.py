@@ -53,12 +53,16 @@ class HeldOut:
         return predict.labelled(link, self.index, problem, every_step)
 
 
-def _chosen(measure: str, cvm: np.ndarray, cvsd: np.ndarray) -> tuple[int, int]:
+def _chosen(measure: str, cvm: np.ndarray, cvsd: np.ndarray, problem: Problem) -> tuple[int, int]:
+    """Of lambdas that differ only by rounding, such as those of the null model, the largest wins.
+
+    Counts of mistakes, and of pairs whose weights add up exactly, are rounded as R's are.
+    """
+    losses, as_in_r = cvm, measure == "class"
     if measure in measures.RANKING:
-        return best_and_one_se(-cvm, cvsd)
-    # Lambdas that leave the null model in every fold differ only by rounding; the largest wins.
-    floor = np.nanmin(cvm) * (1 if measure == "class" else 1 + 1e-14)
-    return best_and_one_se(np.maximum(cvm, floor), cvsd)
+        losses, as_in_r = -cvm, not np.fmod(problem.weights, 2**-10).any()
+    least = np.nanmin(losses)
+    return best_and_one_se(np.maximum(losses, least + (0 if as_in_r else 1e-14 * abs(least))), cvsd)
 
 
 def _rule(name: str, prefix: str, value: str) -> int:
@@ -98,7 +102,7 @@ class CvGlmnetFit(Result):
         self.lambda_, self.cvm, self.cvsd = curve.lambda_, curve.cvm, curve.cvsd
         self.cvup, self.cvlo, self.nzero = curve.cvup, curve.cvlo, curve.nzero
         self._curve, self._held_out = curve, held_out
-        self._plain_steps = self._steps = _chosen(measure, curve.cvm, curve.cvsd)
+        self._plain_steps = self._steps = _chosen(measure, curve.cvm, curve.cvsd, fit._problem)
         self.lambda_min, self.lambda_1se = (float(curve.lambda_[step]) for step in self._steps)
 
     @property
@@ -241,7 +245,8 @@ class CvRelaxedFit(CvGlmnetFit):
         # The simplest model has the largest lambda, and then the largest gamma.
         cvm = np.column_stack([curves[gamma].cvm for gamma in gammas[::-1]])
         cvsd = np.column_stack([curves[gamma].cvsd for gamma in gammas[::-1]])
-        steps, from_last = np.divmod(_chosen(measure, cvm.ravel(), cvsd.ravel()), len(gammas))
+        chosen = _chosen(measure, cvm.ravel(), cvsd.ravel(), fit._problem)
+        steps, from_last = np.divmod(chosen, len(gammas))
         places = len(gammas) - 1 - from_last
         self._steps = (int(steps[0]), int(steps[1]))
         self.relaxed = RelaxedChoice(

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from cox.problems import arguments
+from cox.problems import arguments, draw
 from golden import assert_close, each_case
 
 import rlike as r
@@ -32,3 +32,12 @@ def test_cross_validation_equals_r(case):
     )
     assert_close(assessed["deviance"], case["deviance"])
     assert_close(assessed["C"], case["concordance"])
+
+
+@pytest.mark.parametrize("seed", [])
+def test_rounding_does_not_choose_among_equal_c_indices(seed):
+    x, y, _ = draw(seed, n=48, p=3)
+    weights = np.random.default_rng(seed).uniform(0.2, 3, len(x)).round(1)
+    r.set_seed(seed)
+    cv = r.cv_glmnet(x, y[["stop", "status"]].to_numpy(), weights, family="cox", type_measure="C")
+    assert cv.lambda_min == cv.lambda_[cv.cvm > cv.cvm.max() - 1e-13][0]
