@@ -28,7 +28,7 @@ class Progress:
             self._wanted: bool = self._whole._wanted
         else:
             self._wanted = _watched() if trace_it is None else flag("trace_it", trace_it)
-        self._due = time.monotonic() + (0 if trace_it else PATIENCE_SECONDS)
+        self._is_forced, self._due = trace_it is not None, time.monotonic() + PATIENCE_SECONDS
         self._done = 0.0
         self._bar: Any = None
         self._lock = threading.Lock()
@@ -42,8 +42,12 @@ class Progress:
                 self._whole.advance((self._done - before) / self._total)
             elif self._bar is not None:
                 self._bar.update(self._done - self._bar.n)
-            elif time.monotonic() >= self._due:
+            elif self._is_due():
                 self._bar = self._new_bar()
+
+    def _is_due(self) -> bool:
+        is_late = self._done < self._total and time.monotonic() >= self._due
+        return self._wanted and (self._is_forced or is_late)
 
     def _new_bar(self) -> Any:
         from tqdm import tqdm
@@ -60,8 +64,10 @@ class Progress:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        with self._lock:
+            self._wanted = False  # After Ctrl-C, other threads may still report.
+            if self._bar is not None:
+                self._bar.close()
 
 
 Tracing: TypeAlias = bool | Progress | None

@@ -53,12 +53,12 @@ def _predict_held_out(
     parts = [order] if leave_one_out else held_out
     with Progress("tune_knn", len(parts), trace_it) as bar:
         # A bar cannot travel to an executor, so there it counts whole folds.
-        task = partial(_predict_fold, model, n_jobs, False if executor else bar)
+        task = partial(_predict_fold, model, n_jobs, bar if executor is None else False)
         results: list[Any] = parallel_map(
             task,
             parts,
             n_jobs,
-            progress=bar if executor else None,
+            progress=None if executor is None else bar,
             executor=executor,
             uses_blas=False,
         )

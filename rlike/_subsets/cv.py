@@ -70,13 +70,13 @@ def cross_validate(
         raise ValueError("weights must be positive in at least two folds")
     _require_scorable(fit._search)
     options, sizes = fit._search.options, list(fit._search.best_by_size())
-    task = partial(_fold_errors, options, sizes, n_jobs, None if executor else bar)
+    task = partial(_fold_errors, options, sizes, n_jobs, bar if executor is None else None)
     threads = n_jobs if len(options.names) >= _FEWEST_COLUMNS_FOR_THREADS else 1
     folds = zip(labels, merge_all_but_each(parts), parts, strict=True)
     scores = []
     while batch := list(islice(folds, _FOLDS_AT_ONCE)):
         scores += parallel_map(
-            task, batch, threads, executor=executor, progress=bar if executor else None
+            task, batch, threads, executor=executor, progress=None if executor is None else bar
         )
     errors = np.array(scores)
     # Folds count equally, as in the textbook's loop.

@@ -73,3 +73,10 @@ def test_progress_appears_on_a_terminal_only_for_long_work(capsys, monkeypatch):
         with Progress("work", 2) as progress:
             progress.advance()
         assert ("work" in capsys.readouterr().err) == shown
+
+
+def test_no_bar_opens_after_the_work_has_ended(capsys):
+    with Progress("work", 3, True) as progress:
+        pass
+    progress.advance()
+    assert not capsys.readouterr().err
