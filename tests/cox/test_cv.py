@@ -34,10 +34,11 @@ def test_cross_validation_equals_r(case):
     assert_close(assessed["C"], case["concordance"])
 
 
-@pytest.mark.parametrize("seed", [])
+@pytest.mark.parametrize("seed", [275, 754])
 def test_rounding_does_not_choose_among_equal_c_indices(seed):
     x, y, _ = draw(seed, n=48, p=3)
     weights = np.random.default_rng(seed).uniform(0.2, 3, len(x)).round(1)
     r.set_seed(seed)
-    cv = r.cv_glmnet(x, y[["stop", "status"]].to_numpy(), weights, family="cox", type_measure="C")
+    y = y[["stop", "status"]].to_numpy()
+    cv = r.cv_glmnet(x, y, weights, family="cox", type_measure="C", nfolds=4)
     assert cv.lambda_min == cv.lambda_[cv.cvm > cv.cvm.max() - 1e-13][0]
