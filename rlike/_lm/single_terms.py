@@ -114,19 +114,17 @@ def _compare(
     """`source` has the labels of the `terms`."""
     test, k = choice("test", test, ["none", "F", "Chisq", "LRT"]), number("k", k, -1e300, 1e300)
     model, sign = expand_terms(fit.formula), -1 if adds else 1
-    base = pool.own(model)
-    # The wider formula of add1 may lose rows, or code the fit's terms in another way.
-    own = (
-        pool_of(fit._repeatable_call("add1"), pool.scale).own(model)
-        if adds and isinstance(fit, Glm)
-        else base
-    )
-    scores = pool.with_each(model, terms) if adds else pool.without_each(model, terms)
-    ranks, deviances = np.array([base.score, *scores]).T
+    if adds:  # The wider formula may lose rows, or code the fit's terms in another way.
+        own = pool_of(fit._repeatable_call("add1"), pool.scale).own(model)
+        base, scores = pool.score(pool.columns(model.variable_sets)), pool.with_each(model, terms)
+    else:
+        own = pool.own(model)
+        base, scores = own.score, pool.without_each(model, terms)
+    ranks, deviances = np.array([base, *scores]).T
     df, gains = sign * (ranks[0] - ranks), sign * (deviances - deviances[0])
     df[0] = gains[0] = np.nan
     gains[df == 0] = 0.0
-    criteria = pool.criteria(ranks, deviances, base.score, own, k)
+    criteria = pool.criteria(ranks, deviances, base, own, k)
     if isinstance(fit, Glm):
         columns = {"Df": df, "Deviance": deviances}
         columns |= {} if fit.family.is_quasi else {"AIC": criteria}
@@ -143,7 +141,7 @@ def _compare(
         ratios = np.maximum(gains, 0.0) / spent / variances
         columns |= {"F value": ratios, "Pr(>F)": special.fdtrc(spent, left, ratios)}
     elif test != "none":
-        statistics = np.maximum(sign * pool.rises(deviances, base.score, own), 0.0)
+        statistics = np.maximum(sign * pool.rises(deviances, base, own), 0.0)
         statistics[0] = np.nan
         if isinstance(fit, Glm):
             columns["LRT" if own.dispersion == 1 else "scaled dev."] = statistics
