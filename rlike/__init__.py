@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from rlike._collector import collector_paused
+
 if TYPE_CHECKING:
     from rlike._data.factor import factor as factor
     from rlike._data.matrix import matrix as matrix
@@ -103,7 +105,8 @@ if not TYPE_CHECKING:  # Hidden so that an editor still flags a misspelt name.
     def __getattr__(name: str) -> object:
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'rlike' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"rlike.{_MODULE_OF[name]}"), name)
+        with collector_paused():
+            globals()[name] = getattr(import_module(f"rlike.{_MODULE_OF[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -7,6 +7,7 @@ constant column comes out as exactly zero, and rows of no weight do not count.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -173,6 +174,8 @@ class _Source:
             rows = np.flatnonzero(self.weights) if rows is None else rows[self.weights[rows] > 0]
         size = max(_BLOCK_VALUES // self.width, 4 * self.width)
         count = len(self.x) if rows is None else len(rows)
+        if count > size:  # Equal blocks, in pairs, so that no thread is left with the odd one.
+            size = math.ceil(count / (2 * math.ceil(count / size / 2)))
         spans = [slice(start, start + size) for start in range(0, count, size)]
         return spans if rows is None else [rows[span] for span in spans]
 

@@ -126,7 +126,10 @@ def _concatenate(pieces: Sequence[pd.Series]) -> pd.Series:
         # Where there are none, their type is arbitrary.
         none = max((piece.cat.categories for piece in pieces), key=len)[:0]
         pieces = [p if len(p.cat.categories) else p.cat.set_categories(none) for p in pieces]
-        return pd.Series(pd.api.types.union_categoricals(pieces))
+        # Each reader sorted what it saw, as it would have sorted the whole column.
+        were_sorted = all(p.cat.categories.is_monotonic_increasing for p in pieces)
+        sort = were_sorted and not pieces[0].cat.ordered
+        return pd.Series(pd.api.types.union_categoricals(pieces, sort_categories=sort))
     return pd.concat(pieces, ignore_index=True)
 
 

@@ -1,1 +1,1 @@
-"""Compiled kernels. They take and return arrays, and import only numba and numpy."""
+"""Compiled kernels. They take and return arrays."""

@@ -1,10 +1,9 @@
 """The decorators that compile every kernel, and cache the result safely."""
 
-import gc
 import hashlib
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -12,6 +11,8 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.extending import overload_method
+
+from rlike._collector import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -100,14 +101,11 @@ def _is_ours(compilation: event.Event) -> bool:
 
 
 class _WhileCompiling(event.Listener):
-    """Explains the pause of a first call, once, to someone at a terminal; and shortens it.
+    """Explains the pause of a first call, once, to someone at a terminal; and shortens it."""
 
-    numba makes so many objects that collecting garbage would take a tenth of the time.
-    """
-
-    said = False
-    depth = 0
-    was_collecting = False
+    def __init__(self) -> None:
+        self.said = False
+        self.pauses: list[ExitStack] = []  # Compilations nest, and only one thread compiles.
 
     def on_start(self, compilation: event.Event) -> None:
         if not _is_ours(compilation):
@@ -115,16 +113,12 @@ class _WhileCompiling(event.Listener):
         if not self.said and sys.stderr and sys.stderr.isatty():
             self.said = True
             print("rlike: compiling for this first call; later runs reuse it.", file=sys.stderr)
-        if not self.depth:
-            self.was_collecting = gc.isenabled()
-            gc.disable()
-        self.depth += 1
+        self.pauses.append(ExitStack())
+        self.pauses[-1].enter_context(collector_paused())
 
     def on_end(self, compilation: event.Event) -> None:
         if _is_ours(compilation):
-            self.depth -= 1
-            if not self.depth and self.was_collecting:
-                gc.enable()
+            self.pauses.pop().close()
 
 
 event.register("numba:compile", _WhileCompiling())

@@ -165,6 +165,12 @@ def test_a_fit_holds_no_rows():
     assert sizes[1] < 1.1 * sizes[0]
 
 
+def test_unknown_categories_take_the_order_of_the_whole_column():
+    data = DATA[::-1].dropna()
+    ours = r.lm("y ~ g", partition(data, CUTS["even"]).astype({"g": "category"}))
+    assert_same(r.coef(ours), r.coef(r.lm("y ~ g", data.astype({"g": "category"}))))
+
+
 def counting(data, log):
     """A frame of four partitions that notes each read in a file."""
 
