@@ -16,6 +16,7 @@ def risk_sets(survival: Survival, weights: np.ndarray, ties: str) -> RiskSets:
     before, last = latest_time[survival.start_rank], latest_time[survival.stop_rank]
     last[(before == last) | (weights == 0)] = 0
     stratum = np.full(latest_time[-1] + 2, -1)
+    stratum[-1] = -2  # Unlike the one before, even with no events, so that the last time ends one.
     stratum[last[events]] = survival.stratum[events]
     before[(last == 0) | (stratum[before] != survival.stratum)] = 0
 

@@ -35,7 +35,7 @@ class KeptRows:
 
 def keep_rows(prepared: Prepared, data: Any) -> KeptRows:
     x, guard = prepared.x, None
-    may_be_the_users = prepared.columns.blueprint is None or not x.flags.writeable
+    may_be_the_users = prepared.columns.blueprint is None or not x.flags.owndata
     if may_be_the_users:
         can_share = (
             prepared.columns.blueprint and COPIES_ON_WRITE and isinstance(data, pd.DataFrame)

@@ -82,7 +82,7 @@ def test_partitions_with_their_own_categories():
         pd.DataFrame({"y": [1.0, 2.0], "f": pd.Categorical(levels)})
         for levels in (["b", "c"], ["a", "b"], ["d", "d"])
     ]
-    assert surveyed("y ~ f", parts).column_names == ("fc", "fa", "fd")
+    assert surveyed("y ~ f", parts).column_names == ("fb", "fc", "fd")
 
 
 @pytest.mark.parametrize(

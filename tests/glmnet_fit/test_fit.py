@@ -232,7 +232,8 @@ def test_an_overflow_is_an_error_and_leaks_no_warning(x, y, options, cause):
 def test_a_path_ends_before_a_fit_that_is_worse_than_none():
     x, y = generated("multinomial", 60, 4)
     offset = 50 * np.random.default_rng(0).normal(size=(60, 3))
-    with pytest.warns(UserWarning, match="diverged"):
+    # Rounding decides whether this fit runs away or only runs out of passes.
+    with pytest.warns(UserWarning, match="diverged|did not converge"):
         fit = r.glmnet(x, y, "multinomial", offset=offset, nlambda=20)
     assert ((fit.dev_ratio > -0.01) & (fit.dev_ratio < 1)).all()
 
