@@ -55,8 +55,8 @@ def matrix(
     Returns
     -------
     numpy.ndarray
-        A new two-dimensional array of the type of `data`. Integers stay integers, so start from
-        ``matrix(0.0, ...)`` to store fractions later.
+        A new two-dimensional array of the type of `data`. A single number gives floats, so that
+        ``matrix(0, n, p)`` can store fractions later, as in R.
 
     Examples
     --------
@@ -77,6 +77,7 @@ def matrix(
     if cells > _MOST_CELLS:
         raise ValueError(f"nrow times ncol must be at most {_MOST_CELLS}, not {cells}")
     if values.size <= 1:
+        values = values.astype(float) if values.dtype.kind in "iu" else values
         return np.full((height, width), values[0] if values.size else np.nan, order=order)
     if values.size != cells:
         if cells % values.size or not cells:

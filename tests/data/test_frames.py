@@ -139,3 +139,9 @@ def test_factor_levels_of_every_type(x, names):
 def test_bad_input_is_named(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_matrix_of_one_number_can_hold_fractions():
+    errors = r.matrix(0, 2, 2)
+    errors[0, 0] = 0.5
+    assert errors.sum() == 0.5
