@@ -9,6 +9,11 @@ from typing import Any
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
+
+# Kernels have no array expressions, closures or comprehensions for these to work on.
+_IDLE_PASSES = (NopythonRewrites, InlineClosureLikes)
 
 
 class QuickCache(FunctionCache):
@@ -41,7 +46,10 @@ class KernelCompiler(Compiler):
         codegen = self.state.targetctx.codegen()
         self.state.library = self.library_class(codegen, self.state.func_id.func_qualname)
         self.state.library.enable_object_caching()
-        return super().define_pipelines()
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
 
 
 class InnerCompiler(KernelCompiler):

@@ -112,7 +112,7 @@ def _bound_gains(
     for j in range(free):
         # Within a set, a row has only so many terms.
         capped = matrices[node, DROP, j, j] * work[_U, j] ** 2 + (most - 1) * work[_PEAK, j]
-        work[_CHARGE, j] = -min(work[_CHARGE, j], capped)
+        work[_CHARGE, j] = -(capped if capped < work[_CHARGE, j] else work[_CHARGE, j])
     _running_sums(work, plain_int(_CHARGE), plain_int(_MOST_GAIN), free)
 
 
@@ -196,10 +196,10 @@ def search_products(
                     continue
                 if takes_few and none + work[_MOST_GAIN, size - inside - 1] > bar:
                     continue
-                low, high = min(low, size), size
+                low, high = low if high else size, size
                 cost = work[_COST, pivot] + work[_LEAST_COST, dropped - 2]
-                if every + max(cost, work[DROP, pivot]) <= bar:
-                    low_without, high_without = min(low_without, size), size
+                if every + cost <= bar and every + work[DROP, pivot] <= bar:
+                    low_without, high_without = low_without if high_without else size, size
         elif smallest == largest:
             high = largest
         if high == inside + 2:
