@@ -68,7 +68,9 @@ def main() -> None:
         print("|---" * 6 + "|")
         for share in (paths[: files // 2], paths):
             size = sum(path.stat().st_size for path in share) / (2e6 * WORKER_MEGABYTES)
-            results = {name: measure(work, share) for name, work in WORK.items()}
+            results = {
+                name: min(measure(work, share) for _ in range(2)) for name, work in WORK.items()
+            }
             for name, (seconds, growth) in results.items():
                 print(
                     f"| {len(share) * ROWS_PER_FILE:,} | {size:.1f} | {name} | {seconds:.1f} s | "

@@ -8,6 +8,7 @@ constant column comes out as exactly zero, and rows of no weight do not count.
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -127,6 +128,21 @@ def merge_all_but_each(parts: Sequence[Summary]) -> Iterator[Summary]:
     yield before
 
 
+class _Scratch(threading.local):
+    """Each thread reuses one block: on Dask's workers, fresh memory costs more than the sums."""
+
+    def __init__(self) -> None:
+        self._space = np.empty(_BLOCK_VALUES)
+
+    def block(self, rows: int, columns: int, by_column: bool) -> np.ndarray:
+        size = rows * columns
+        space = self._space[:size] if size <= _BLOCK_VALUES else np.empty(size)
+        return space.reshape((rows, columns), order="F" if by_column else "C")
+
+
+_scratch = _Scratch()
+
+
 @dataclass(frozen=True)
 class _Source:
     x: np.ndarray
@@ -138,17 +154,23 @@ class _Source:
         return self.x.shape[1] + self.y.shape[1]
 
     def centred(self, rows: slice | np.ndarray) -> tuple[Centre, np.ndarray]:
-        """A block's centre, and its rows less their means, times the roots of their weights."""
-        x, y = self.x, self.y[rows]
+        """A block's centre, and its rows less their means, times the roots of their weights.
+
+        The rows last only until this thread's next call.
+        """
+        x, y, width = self.x, self.y[rows], self.x.shape[1]
         by_column = x.strides[0] < x.strides[1]
+        block = _scratch.block(len(y), self.width, by_column)
         if isinstance(rows, slice) or not x.flags.forc:
             x = x[rows]
-        else:  # Quicker than indexing.
-            x = x.T.take(rows, axis=1).T if x.flags.f_contiguous else x.take(rows, axis=0)
+        elif by_column:
+            # Straight into the block, which "clip" allows; the positions are all in range.
+            x = x.T.take(rows, axis=1, out=block.T[:width], mode="clip").T
+        else:
+            x = x.take(rows, axis=0)
         origin = np.concatenate([x[0], y[0]])
-        block = np.empty((len(x), self.width), order="F" if by_column else "C")
-        np.subtract(x, x[0], out=block[:, : x.shape[1]])
-        np.subtract(y, y[0], out=block[:, x.shape[1] :])
+        np.subtract(x, origin[:width], out=block[:, :width])
+        np.subtract(y, origin[width:], out=block[:, width:])
         weights = np.ones(len(x)) if self.weights is None else self.weights[rows]
         weight = float(weights.sum())
         shift = weights @ block / weight
