@@ -32,7 +32,7 @@ def make_data(seed, n=60):
     data.loc[30, "y"] = np.nan
     data.loc[33, "id"] = None
     data.loc[40, "s"] = None
-    data.loc[50, "when"] += pd.Timedelta(hours=seed % 2)
+    data.loc[50, "when"] += np.timedelta64(seed % 2, "h")
     return data, np.arange(n) != 21
 
 
