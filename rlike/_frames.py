@@ -232,6 +232,20 @@ def require_finite(values: Any, name: str, names: Sequence[str] | None = None) -
     raise ValueError(f"{name} has {kind} in row {place[0] + 1}")
 
 
+def column_or_values(frame: pd.DataFrame, value: Any, name: str, owner: str) -> Any:
+    """The column of `frame` that the argument names, if it is text; otherwise the argument."""
+    if not isinstance(value, str):
+        return value
+    if value not in frame.columns:
+        raise ValueError(f"{name} names the column {value!r}, which {owner} does not have")
+    return frame[value]
+
+
+def require_length(values: Any, name: str, count: int, owner: str) -> None:
+    if len(values) != count:
+        raise ValueError(f"{name} has length {len(values)}, but {owner} has {count} rows")
+
+
 def index_of(values: object) -> pd.Index | None:
     return values.index if isinstance(values, (pd.Series, pd.DataFrame)) else None
 

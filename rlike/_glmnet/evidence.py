@@ -14,6 +14,7 @@ from rlike._frames import (
     as_frame,
     as_matrix,
     as_vector,
+    column_or_values,
     is_frame,
     require_finite,
     require_same_order,
@@ -92,7 +93,9 @@ def gather(
         if is_frame(newx):
             frame = as_frame(newx, "newx")
             named = {"newy": newy, "weights": weights, "strata": strata}
-            newy, weights, strata = (_column_or_values(frame, *item) for item in named.items())
+            newy, weights, strata = (
+                column_or_values(frame, value, name, "newx") for name, value in named.items()
+            )
             if newy is None and blueprint is not None:
                 design = blueprint.replay(frame, response=True)
                 newy, y_names = design.response, design.response_columns
@@ -107,14 +110,6 @@ def gather(
     if strata is not None and not family.stratified:
         raise ValueError(f"strata applies to family='cox', not to {family.name!r}")
     return with_response(family, predictions, newy, weights, strata, y_names)
-
-
-def _column_or_values(frame: pd.DataFrame, name: str, value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    if value not in frame.columns:
-        raise ValueError(f"{name} names the column {value!r}, which newx does not have")
-    return frame[value]
 
 
 def with_response(

@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 
 from rlike._format import format_numbers
-from rlike._frames import as_floats, as_frame, as_matrix, as_vector, is_frame, require_same_order
+from rlike._frames import (
+    as_floats,
+    as_frame,
+    as_matrix,
+    as_vector,
+    column_or_values,
+    is_frame,
+    require_same_order,
+)
 from rlike._glmnet.coefficients import Coefficients
 from rlike._glmnet.problem import Problem
 from rlike._prepare import NewRows
@@ -125,10 +133,7 @@ def _offset(newoffset: Any, newx: Any, new: NewRows, predictors: int) -> np.ndar
     if newoffset is None:
         raise ValueError("the fit used an offset, so predictions need newoffset")
     if isinstance(newoffset, str) and is_frame(newx):
-        frame = as_frame(newx, "newx")
-        if newoffset not in frame.columns:
-            raise ValueError(f"newoffset names the column {newoffset!r}, which newx does not have")
-        newoffset = frame[newoffset]
+        newoffset = column_or_values(as_frame(newx, "newx"), newoffset, "newoffset", "newx")
     if np.isscalar(newoffset):
         return as_floats(as_vector([newoffset], "newoffset"), "newoffset")
     if is_frame(newx):

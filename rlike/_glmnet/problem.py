@@ -28,6 +28,10 @@ class Problem:
     columns: Columns
     offset_given: bool = False  # As an argument, and not only as terms of the formula.
 
+    def target(self) -> np.ndarray:
+        """What least squares has to explain: the response less any offset."""
+        return self.y if self.offset is None else self.y - self.offset
+
     def take(self, rows: np.ndarray) -> Problem:
         """A copy of some rows, given by mask or by position."""
         offset = None if self.offset is None else self.offset[rows]

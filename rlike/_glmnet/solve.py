@@ -129,7 +129,7 @@ class FoldSolver:
 
     def _least_squares(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         problem = self.problem
-        y = problem.y if problem.offset is None else problem.y - problem.offset
+        y = problem.target()
         return problem.x, y, None if (problem.weights == 1).all() else problem.weights
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from rlike._data.rows import row_positions
 from rlike._formula.design import Blueprint, Design, build_design
 from rlike._formula.narrow import narrowed
-from rlike._frames import as_frame, is_frame, require_finite, require_same_order
+from rlike._frames import as_frame, is_frame, require_finite, require_length, require_same_order
 from rlike._lm.call import Call
 from rlike._prepare import Columns, NewRows, check_weights, per_row
 
@@ -148,8 +148,7 @@ def vector_for(values: Any, name: str, data: pd.DataFrame, owner: str = "data") 
     vector: np.ndarray = np.asarray(per_row(values, name, data))
     if vector.ndim != 1:
         raise ValueError(f"{name} must be a vector")
-    if len(vector) != len(data):
-        raise ValueError(f"{name} has length {len(vector)}, but {owner} has {len(data)} rows")
+    require_length(vector, name, len(data), owner)
     return vector
 
 

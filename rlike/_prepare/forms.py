@@ -14,8 +14,10 @@ from rlike._frames import (
     as_frame,
     as_matrix,
     as_vector,
+    column_or_values,
     is_sparse,
     refuse_partitioned,
+    require_length,
     require_same_order,
 )
 from rlike._prepare.columns import Columns
@@ -75,9 +77,7 @@ def per_row(values: Any, name: str, data: pd.DataFrame | None = None) -> Vector:
     if isinstance(values, str):
         if data is None:
             raise TypeError(f"{name} can name a column only with a formula; pass its values")
-        if values not in data.columns:
-            raise ValueError(f"{name} names the column {values!r}, which data does not have")
-        values = data[values]
+        values = column_or_values(data, values, name, "data")
     elif data is not None:
         require_same_order(values, name, data.index, "data")
     if name == "offset" and _has_columns(values):
@@ -93,11 +93,6 @@ def _has_columns(values: Any) -> bool:
     return isinstance(values, Mapping) or (len(shape) == 2 and shape[1] > 1)
 
 
-def _require_length(values: Any, name: str, count: int, owner: str) -> None:
-    if len(values) != count:
-        raise ValueError(f"{name} has length {len(values)}, but {owner} has {count} rows")
-
-
 def _from_matrices(
     x: Any, y: Any, vectors: dict[str, Any], sparse: bool, x_name: str, y_name: str
 ) -> Prepared:
@@ -110,7 +105,7 @@ def _from_matrices(
     response, y_columns = _response(y, y_name)
     vectors = {name: per_row(vector, name) for name, vector in vectors.items()}
     for name, vector in {y_name: response, **vectors}.items():
-        _require_length(vector, name, values.shape[0], x_name)
+        require_length(vector, name, values.shape[0], x_name)
     return Prepared(
         x=values,
         y=response,
@@ -154,7 +149,7 @@ def vectors_of(
     usable: Any = None
     for name in ("weights", "offset"):
         if name in vectors:
-            _require_length(vectors[name], name, len(data), "data")
+            require_length(vectors[name], name, len(data), "data")
             missing = np.isnan(vectors[name])
             present = ~(missing.any(axis=1) if missing.ndim == 2 else missing)
             usable = present if usable is None else usable & present
@@ -169,7 +164,7 @@ def from_design(design: Design, vectors: dict[str, Any], data_rows: int) -> Prep
     for name, vector in vectors.items():
         # Labels for just the kept rows are welcome: an earlier fit's foldid is like that.
         if len(vector) != len(design.rows):
-            _require_length(vector, name, data_rows, "data")
+            require_length(vector, name, data_rows, "data")
             vectors[name] = vector[design.rows]
     offset = vectors.pop("offset", None)
     if design.offset is not None:

@@ -13,6 +13,7 @@ from rlike._frames import (
     as_frame,
     as_vector,
     require_finite,
+    require_length,
     require_same_order,
 )
 from rlike._prepare import Columns, Prepared, check_weights, per_row
@@ -73,8 +74,7 @@ def other_rows(
     complete = ~np.isnan(x[:, used]).any(axis=1)
     for label, vector in {y_name: y, "offset": offset, "weights": weights}.items():
         if vector is not None:
-            if len(vector) != len(x):
-                raise ValueError(f"{label} has length {len(vector)}, but {name} has {len(x)} rows")
+            require_length(vector, label, len(x), name)
             complete &= ~np.isnan(vector)
     x, y = x[complete], y[complete]
     offset, weights = (v if v is None else v[complete] for v in (offset, weights))

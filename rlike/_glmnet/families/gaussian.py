@@ -19,7 +19,7 @@ def _solve(training: Training) -> Path:
     problem, options = training.problem, training.options
     weight = training.weights.sum()
     shares = training.weights / weight
-    y = problem.y if problem.offset is None else problem.y - problem.offset
+    y = problem.target()
     mean, y = centred(y, shares) if options.intercept else (0.0, y)
     plan = gaussian_plan(float(mean), float(training.weights @ (y * y)), weight, options)
     model, scaling = training.model(shares)

@@ -27,7 +27,7 @@ def _solve(training: Training) -> Path:
     problem, options = training.problem, training.options
     weight = training.weights.sum()
     shares = training.weights / weight
-    y = problem.y if problem.offset is None else problem.y - problem.offset
+    y = problem.target()
     means, deviations = centred(y, shares)
     variances = shares @ deviations**2
     scales = np.ones(len(means))
