@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from rlike._format import round_to
+from rlike._format import round_to, signif
 from rlike._formula.arguments import Function, one_flag, one_string, one_whole
 from rlike._formula.operators import elementwise
 from rlike._formula.times import in_unit
@@ -91,10 +91,7 @@ def _round(x: Value, digits: Value | int = 0) -> Value:
 
 
 def _signif(x: Value, digits: Value | int = 6) -> Value:
-    values = vector(x)
-    places = max(one_whole("digits", digits, 0, 22), 1) - 1 - np.floor(np.log10(np.abs(values)))
-    up, down = 10.0 ** np.maximum(places, 0), 10.0 ** np.maximum(-places, 0)
-    return np.where(np.abs(places) < 300, np.rint(values * up / down) / up * down, values)
+    return signif(vector(x), one_whole("digits", digits, 0, 22))
 
 
 def identity(x: Value) -> Value:
